@@ -1,0 +1,23 @@
+"""The `bitprint` command. Each module parses, calls the library and prints; heavy imports wait for a command to run."""
+
+import typer
+
+from bitprint.cli.console import fail
+from bitprint.errors import ArgumentError, BitprintError
+
+app = typer.Typer(
+    help="Tell which of your reference pictures is in a photo, where, and how surely.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command: exit 0 when every input was handled, 1 when some failed, 2 for a wrong call."""
+    try:
+        app(prog_name="bitprint")
+    except BitprintError as error:
+        fail(str(error))
+        raise SystemExit(2 if isinstance(error, ArgumentError) else 1) from None

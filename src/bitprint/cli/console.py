@@ -1,0 +1,54 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that a label cannot break a line or steer the terminal."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def say(*fields: object) -> None:
+    """Print one line of results, its fields parted by tabs."""
+    line = "\t".join(printable(str(field)) for field in fields)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say_json(value: Any) -> None:
+    """Print one line of JSON."""
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def tell(message: str) -> None:
+    """Print a message for the person, not for the pipe."""
+    print(printable(message), file=sys.stderr)
+
+
+def fail(message: str) -> None:
+    """Print an error."""
+    tell(f"error: {message}")
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 picture', '2 pictures'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress(title: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each item. A terminal shows a bar; a pipe gets nothing."""
+    if not sys.stderr.isatty() or total == 1:
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,37 @@
+"""Every error that a user can cause. Each takes one message, so it survives a trip to another process."""
+
+
+class BitprintError(Exception):
+    """The base of bitprint's errors."""
+
+
+class ArgumentError(BitprintError, ValueError):
+    """A call was given a value that it cannot use."""
+
+
+class PictureError(BitprintError):
+    """A picture cannot be read."""
+
+
+class PictureTooLargeError(PictureError):
+    """A picture has more pixels than the limit."""
+
+
+class FeaturelessError(BitprintError):
+    """A picture has too little detail to be described."""
+
+
+class TableError(BitprintError):
+    """A CSV file cannot be read, or can be read in more than one way."""
+
+
+class GalleryError(BitprintError):
+    """A gallery cannot be opened or changed."""
+
+
+class UnknownReferenceError(GalleryError, LookupError):
+    """No reference has the label or id that was asked for."""
+
+
+class MissingExtraError(BitprintError, ImportError):
+    """A feature needs an optional dependency that is not installed."""

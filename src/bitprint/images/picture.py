@@ -1,0 +1,131 @@
+"""One loader for every kind of input."""
+
+import math
+import os
+from pathlib import Path
+from typing import IO, Literal, TypeAlias, Union
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from bitprint.errors import ArgumentError, PictureError, PictureTooLargeError
+from bitprint.images.decoding import check_size, decode, open_image, reading, upright_size
+from bitprint.images.pixels import fit_size, resize, to_grey, to_rgb
+
+PictureLike: TypeAlias = Union[
+    str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], Image.Image, np.ndarray, "Picture"
+]
+Channels: TypeAlias = Literal["rgb", "bgr"] | None
+
+MAX_FILE_BYTES = 1_500_000_000  # room for the largest picture allowed, uncompressed at 16 bits with alpha
+REDUCTIONS = (8, 4, 2, 1)  # a JPEG can be decoded at these fractions of its size, for less work
+STRETCH = 1.05  # a decode this much too small is enlarged, rather than made again at twice the size
+
+
+class Picture:
+    """An upright picture whose pixels are decoded when asked for, at no more than the size needed.
+
+    Attributes:
+        name: the path, or a word for the kind of input; for messages.
+        size: (width, height), upright, at the original size.
+        data: the file's bytes; None for an array or a Pillow image.
+        order_known: False for a colour array of which nobody said whether it is RGB or BGR.
+    """
+
+    def __init__(self, name: str, source: bytes | np.ndarray, order_known: bool = True) -> None:
+        self.name, self.order_known = name, order_known
+        self.data = source if isinstance(source, bytes) else None
+        self._decoded = np.empty((0, 0, 3), np.uint8) if isinstance(source, bytes) else source
+        self._grey: np.ndarray | None = None
+        self._header = open_image(source) if isinstance(source, bytes) else None
+        self.size = upright_size(self._header) if self._header else (self._decoded.shape[1], self._decoded.shape[0])
+
+    @property
+    def extent(self) -> float:
+        """The side of a square of the same area: a measure of size that is fair to panoramas."""
+        return math.sqrt(self.size[0] * self.size[1])
+
+    def decoded(self, scale: float = 1.0) -> np.ndarray:
+        """(h, w, 3) uint8 RGB at `scale` of the original size or larger, whichever is at hand. Do not write to it."""
+        reduction = next((r for r in REDUCTIONS if r * scale <= STRETCH), 1)
+        if self.data is not None and self._decoded.shape[1] < max(1, self.size[0] // reduction):
+            with reading(self.name):
+                image, self._header = self._header or open_image(self.data), None
+                image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
+                self._decoded, self._grey = decode(image), None
+        return self._decoded
+
+    def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        """(h, w, 3) uint8 RGB at exactly (width, height); by default the original size. Do not write to it."""
+        size = size or self.size
+        return resize(self.decoded(size[0] / self.size[0]), size)
+
+    def grey(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        """(h, w) uint8 at exactly (width, height); by default the original size. Do not write to it."""
+        size = size or self.size
+        colour = self.decoded(size[0] / self.size[0])
+        if self._grey is None:
+            self._grey = to_grey(colour)
+        return resize(self._grey, size)
+
+    def size_within(self, side: int) -> tuple[int, int]:
+        """The size at which the longer side is at most `side`."""
+        return fit_size(self.size, min(1, side / max(self.size)))
+
+    def __reduce__(self) -> tuple[type, tuple[str, bytes | np.ndarray, bool]]:
+        return Picture, (self.name, self._decoded if self.data is None else self.data, self.order_known)
+
+
+def load(source: PictureLike, channels: Channels = None) -> Picture:
+    """Open a path, bytes, a binary file object, a Pillow image or a NumPy array.
+
+    `channels` says whether a colour array is "rgb" or "bgr"; the other kinds of input know their own order.
+    """
+    if channels not in (None, "rgb", "bgr"):
+        raise ArgumentError(f'channels must be "rgb", "bgr" or None, not {channels!r}')
+    if isinstance(source, Picture):
+        return source
+    name = name_of(source)
+    with reading(name):
+        if isinstance(source, np.ndarray):
+            return _from_array(name, source, channels)
+        if isinstance(source, Image.Image):
+            check_size(*source.size)
+            return Picture(name, decode(source))
+        return Picture(name, _file_bytes(source))
+
+
+def name_of(source: object) -> str:
+    """What to call an input in a message."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    name = getattr(source, "filename", None) or getattr(source, "name", None)
+    return name if isinstance(name, str) else f"<{type(source).__name__}>"
+
+
+def _file_bytes(source: object) -> bytes:
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise PictureTooLargeError(f"the file is over the limit of {MAX_FILE_BYTES / 1e9} GB")
+        return path.read_bytes()
+    if hasattr(source, "read"):
+        if hasattr(source, "seek") and getattr(source, "seekable", bool)():
+            source.seek(0)  # as Pillow does: a buffer that was just written is read whole
+        source = source.read()
+    if not isinstance(source, bytes | bytearray | memoryview):
+        raise PictureError("a picture is a path, bytes, a binary file object, a Pillow image or a NumPy array")
+    return bytes(source)
+
+
+def _from_array(name: str, array: np.ndarray, channels: Channels) -> Picture:
+    if array.ndim not in (2, 3) or array.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
+        raise PictureError(f"the shape must be (height, width) or (height, width, 1 to 4), not {array.shape}")
+    if array.dtype.kind not in "buif":
+        raise PictureError(f"pixels must be integers, floats or booleans, not {array.dtype}")
+    check_size(array.shape[1], array.shape[0])
+    rgb = to_rgb(np.asarray(array))
+    if channels == "bgr":
+        rgb = cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB)
+    return Picture(name, rgb, order_known=channels is not None or array.shape[2:] < (3,))

@@ -1,0 +1,92 @@
+"""The two decorators of compiled code, and the cache behind them."""
+
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import event
+
+SOURCE_ROOT = Path(__file__).parents[2]
+# Sums may be reordered and fused, which vectorises them. NaN and infinity keep their meaning.
+OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+
+def cache_folder() -> Path:
+    """Where bitprint keeps what it can make again: `BITPRINT_CACHE`, or the user's cache folder."""
+    return Path(os.environ.get("BITPRINT_CACHE") or platformdirs.user_cache_dir("bitprint", appauthor=False))
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls: serial, free of the GIL, built on first use and then cached."""
+    compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
+    folder = cache_folder() / "kernels" / source_key(function.__module__)
+    if _is_writable(folder):
+        # Numba reads this setting once, as caching is switched on; the user's own functions keep their place.
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        compiled.enable_caching()
+        numba.config.CACHE_DIR = previous
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a step of a kernel into its callers. Python cannot call it; tests use its `py_func`."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
+    """A contiguous, read-only view. Numba compiles anew for each layout and flag, so shared arrays all take this one."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+@cache
+def source_key(module: str) -> str:
+    """A digest of a module and of every bitprint module that it imports from, however indirectly.
+
+    Numba alone looks at the one file, and would miss a change in a callee or a constant elsewhere.
+    """
+    modules = [module]
+    for name in modules:
+        imported = re.findall(rb"^from (bitprint\.[\w.]+) import", _source(name), re.MULTILINE)
+        modules += sorted({found.decode() for found in imported} - set(modules))
+    return hashlib.sha256(b"".join(map(_source, modules))).hexdigest()[:16]
+
+
+@cache
+def _source(module: str) -> bytes:
+    path = SOURCE_ROOT.joinpath(*module.split("."))
+    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
+class _Notice(event.Listener):
+    """Says once why the first run is slow."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and str(started.data["dispatcher"].py_func.__module__).startswith("bitprint."):
+            self.given = True
+            logging.getLogger("bitprint").warning("bitprint: compiling kernels for this CPU; later runs reuse them")
+
+    def on_end(self, ended: Any) -> None:
+        """Numba requires the method; there is nothing to add."""
+
+
+event.register("numba:compile", _Notice())

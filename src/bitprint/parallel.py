@@ -1,0 +1,41 @@
+"""Ordered, bounded work on all cores. Threads suffice: the kernels and the decoders release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from bitprint.errors import ArgumentError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+AHEAD = 4  # jobs queued for each thread: enough that one slow picture does not idle the rest
+
+
+def core_count() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None) -> Iterator[Outcome]:
+    """Like `map`, on `workers` threads (default: one a core), reading only a few items ahead of the consumer."""
+    if workers is not None and workers < 1:
+        raise ArgumentError(f"workers must be 1 or more, not {workers}")
+    threads = workers or core_count()
+    return map(work, items) if threads == 1 else _threaded(work, items, threads)
+
+
+def _threaded(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> Iterator[Outcome]:
+    pool = ThreadPoolExecutor(threads, "bitprint")
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= AHEAD * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
