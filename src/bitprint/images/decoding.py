@@ -1,12 +1,14 @@
-"""Picture files to pixels, through Pillow."""
+"""Picture files to pixels."""
 
 import io
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
+import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from bitprint.errors import BitprintError, PictureError, PictureTooLargeError
@@ -16,17 +18,20 @@ MAX_PIXELS = 170_000_000
 # Only these decoders see users' bytes: some of Pillow's others start external programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
 HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
+    2: lambda pixels: cv2.flip(pixels, 1),
+    3: lambda pixels: cv2.flip(pixels, -1),
+    4: lambda pixels: cv2.flip(pixels, 0),
+    5: lambda pixels: cv2.transpose(pixels),
+    6: lambda pixels: cv2.rotate(pixels, cv2.ROTATE_90_CLOCKWISE),
+    7: lambda pixels: cv2.flip(cv2.transpose(pixels), -1),
+    8: lambda pixels: cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE),
 }
 
 _warning_filters = threading.Lock()
+# glibc hands large blocks back to the system, and the page faults of getting them again cost more than decoding.
+# It keeps blocks up to the size of the largest yet freed (to 32 MB), so free one that is never touched.
+np.empty(30_000_000, np.uint8)
 
 
 @contextmanager
@@ -80,14 +85,27 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     return image.size[::-1] if orientation(image) >= 5 else image.size
 
 
+def decode_file(image: Image.Image, data: bytes, reduction: int) -> np.ndarray:
+    """Upright (h, w, 3) uint8 of an opened file; of a JPEG, at 1 / `reduction` of its size, rounded up."""
+    width, height = (-(-side // reduction) for side in image.size)
+    if image.format in ("JPEG", "MPO") and image.mode != "CMYK":
+        with suppress(ValueError):  # the quick decoder takes only flawless files; Pillow judges the others
+            pixels = simplejpeg.decode_jpeg(data, fastupsample=True, min_width=width, min_height=height)
+            turn = UPRIGHT.get(orientation(image))
+            return pixels if turn is None else turn(pixels)
+    image.draft(None, (width, height))
+    return decode(image)
+
+
 def decode(image: Image.Image) -> np.ndarray:
-    """Upright (h, w, 3) uint8."""
+    """Upright (h, w, 3) uint8 of a Pillow image."""
     turn = UPRIGHT.get(orientation(image))
     if image.has_transparency_data and image.mode != "RGBA" and not image.mode.startswith("I"):
         image = image.convert("LA" if image.mode == "La" else "RGBA")
     elif image.mode not in ("RGB", "RGBA", "L", "F") and not image.mode.startswith("I"):
         image = image.convert("RGB")
-    return to_rgb(np.asarray(image if turn is None else image.transpose(turn)))
+    pixels = to_rgb(np.asarray(image))
+    return pixels if turn is None else turn(pixels)
 
 
 def _is_heic(data: bytes) -> bool:

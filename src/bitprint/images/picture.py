@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from bitprint.errors import ArgumentError, PictureError, PictureTooLargeError
-from bitprint.images.decoding import check_size, decode, open_image, reading, upright_size
+from bitprint.images.decoding import check_size, decode, decode_file, open_image, reading, upright_size
 from bitprint.images.pixels import fit_size, resize, to_grey, to_rgb
 
 PictureLike: TypeAlias = Union[
@@ -52,8 +52,7 @@ class Picture:
         if self.data is not None and self._decoded.shape[1] < max(1, self.size[0] // reduction):
             with reading(self.name):
                 image, self._header = self._header or open_image(self.data), None
-                image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
-                self._decoded, self._grey = decode(image), None
+                self._decoded, self._grey = decode_file(image, self.data, reduction), None
         return self._decoded
 
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:

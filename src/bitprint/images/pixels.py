@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from bitprint.errors import PictureError
+from bitprint.jit import frozen, kernel
 
-# Red and blue weigh the same, so an array gives the same grey whether it is RGB or BGR.
-GREY_WEIGHTS = np.array([[0.25, 0.5, 0.25]], np.float32)
 SENSOR_DEPTHS = (8, 10, 12, 14, 16)  # bits that cameras and scanners fill in a wider integer
 OVERSHOOT = 1.5  # filters push floats a little past white; beyond this factor the scale is another one
 LIGHT = 200  # a grey level above this is lost on a white ground
@@ -14,8 +14,16 @@ LIGHT_ARTWORK = 0.7  # artwork with more than this share of light pixels, and a 
 
 
 def to_grey(rgb: np.ndarray) -> np.ndarray:
-    """(h, w, 3) to (h, w)."""
-    return cv2.transform(rgb, GREY_WEIGHTS).reshape(rgb.shape[:2])
+    """(h, w, 3) to (h, w), as (R + 2G + B) / 4: an array gives the same grey whether it is RGB or BGR."""
+    grey = np.empty(rgb.shape[:2], np.uint8)
+    _to_grey(frozen(rgb).ravel(), grey.ravel())
+    return grey
+
+
+@kernel
+def _to_grey(rgb: np.ndarray, grey: np.ndarray) -> None:
+    for k in range(len(grey)):
+        grey[k] = (np.int32(rgb[3 * k]) + 2 * np.int32(rgb[3 * k + 1]) + np.int32(rgb[3 * k + 2]) + 2) >> 2
 
 
 def fit_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
@@ -37,7 +45,7 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def encode_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
     """A baseline JPEG of RGB pixels, with no metadata."""
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420")
 
 
 def to_rgb(array: np.ndarray) -> np.ndarray:

@@ -1,0 +1,178 @@
+"""Eight float32 values that a kernel treats as one.
+
+The operations are LLVM's portable vector instructions: one AVX register, or two of SSE or NEON. `+ - * /` work
+between lanes and numbers. Indices are flat, into contiguous arrays, and are not checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from bitprint.jit.bits import WORD, address
+
+WIDTH = 8
+INT = ir.IntType(32)
+FLOATS, INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(INT, WIDTH)
+FUSE = ("contract",)
+
+lanes = type("Lanes", (types.Type,), {})("Lanes")
+register_model(type(lanes))(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), None)
+    return builder.shuffle_vector(builder.insert_element(empty, value, INT(0)), empty, ir.Constant(INTS, None))
+
+
+def _operands(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    return [
+        value if kind == lanes else _spread(builder, context.cast(builder, value, kind, types.float32))
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def _lanewise(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that applies `build(builder, *vectors)`, with any plain number spread over the lanes first."""
+    return lambda context, builder, *call: build(builder, *_operands(context, builder, *call))
+
+
+def _call(builder: Any, name: str, vector: Any) -> Any:
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), f"llvm.{name}.v8f32")
+    return builder.call(function, [vector])
+
+
+def _pick(builder: Any, test: str, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(test, a, b), a, b)
+
+
+def _define_operator(function: Callable[..., Any], instruction: str) -> None:
+    type_callable(function)(lambda _: lambda a, b: lanes if lanes in (a, b) else None)
+    emit = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=FUSE))
+    for kinds in ((lanes, lanes), (lanes, types.Number), (types.Number, lanes)):
+        lower_builtin(function, *kinds)(emit)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(getattr(operator, _name), _instruction)
+    _define_operator(getattr(operator, f"i{_name}"), _instruction)
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    """splat(x): x in every lane."""
+    return lanes(number), _lanewise(lambda builder, vector: vector)
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    """larger(a, b): the maximum, lane by lane; b where a is NaN."""
+    return lanes(a, b), _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
+
+
+@intrinsic
+def smaller(_: Any, a: Any, b: Any) -> Any:
+    """smaller(a, b): the minimum, lane by lane; b where a is NaN."""
+    return lanes(a, b), _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
+
+
+@intrinsic
+def root(_: Any, a: Any) -> Any:
+    """root(a): the square root, lane by lane."""
+    return lanes(a), _lanewise(lambda builder, a: _call(builder, "sqrt", a))
+
+
+@intrinsic
+def magnitude(_: Any, a: Any) -> Any:
+    """magnitude(a): the absolute value, lane by lane."""
+    return lanes(a), _lanewise(lambda builder, a: _call(builder, "fabs", a))
+
+
+@intrinsic
+def where_above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    """where_above(a, b, yes, no): `yes` in the lanes where a > b, and `no` in the others."""
+    return lanes(a, b, yes, no), _lanewise(lambda ll, a, b, yes, no: ll.select(ll.fcmp_ordered(">", a, b), yes, no))
+
+
+@intrinsic
+def mask_above(_: Any, a: Any, b: Any) -> Any:
+    """mask_above(a, b): an integer whose bit k says whether a > b in lane k."""
+
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(WIDTH)), WORD)
+
+    return types.int64(a, b), _lanewise(build)
+
+
+@intrinsic
+def total(_: Any, a: Any) -> Any:
+    """total(a): the sum of the lanes."""
+
+    def build(builder: Any, vector: Any) -> Any:
+        for step in (4, 2, 1):
+            swapped = builder.shuffle_vector(vector, vector, INTS([k ^ step for k in range(WIDTH)]))
+            vector = builder.fadd(vector, swapped)
+        return builder.extract_element(vector, INT(0))
+
+    return types.float32(a), _lanewise(build)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """load(array, i): elements i to i + 7 of a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(address(context, builder, array, *arguments, FLOATS), align=4)
+
+    return (lanes(array, types.int64), emit) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """store(array, i, a): write elements i to i + 7 of a float32 array, or of an int32 one, cut towards zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[2] if array.dtype == types.float32 else builder.fptosi(arguments[2], INTS)
+        builder.store(vector, address(context, builder, array, *arguments[:2], vector.type), align=4)
+        return context.get_dummy_value()
+
+    return (types.none(array, types.int64, lanes), emit) if array.dtype in (types.float32, types.int32) else None
+
+
+@intrinsic
+def bilinear(_: Any, image: Any, xs: Any, ys: Any) -> Any:
+    """bilinear(image, xs, ys): a float32 image of at least 2 x 2, between its pixels; past its edge, the edge."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pixels = context.make_array(image)(context, builder, arguments[0])
+        height, width = cgutils.unpack_tuple(builder, pixels.shape)
+
+        def split(position: Any, length: Any) -> tuple[Any, Any]:
+            last = _spread(builder, builder.sitofp(length, ir.FloatType()))
+            last = builder.fmul(builder.fsub(last, FLOATS([1.0] * WIDTH)), FLOATS([1 - 2**-20] * WIDTH))
+            inside = _pick(builder, "<", _pick(builder, ">", position, ir.Constant(FLOATS, None)), last)
+            whole = builder.fptosi(inside, INTS)
+            return whole, builder.fsub(inside, builder.sitofp(whole, FLOATS))
+
+        def blend(a: Any, b: Any, share: Any) -> Any:
+            return builder.fadd(a, builder.fmul(builder.fsub(b, a), share, flags=FUSE), flags=FUSE)
+
+        (column, across), (row, down) = split(arguments[1], width), split(arguments[2], height)
+        flat = builder.add(builder.mul(row, _spread(builder, builder.trunc(width, INT))), column)
+        offsets = [builder.zext(builder.extract_element(flat, INT(k)), WORD) for k in range(WIDTH)]
+        rows = []
+        for start in (pixels.data, builder.gep(pixels.data, [width])):
+            pairs = ir.Constant(ir.VectorType(ir.DoubleType(), WIDTH), None)  # a pixel and the next, in one load
+            for k, offset in enumerate(offsets):
+                pointer = builder.bitcast(builder.gep(start, [offset]), ir.DoubleType().as_pointer())
+                pairs = builder.insert_element(pairs, builder.load(pointer, align=4), INT(k))
+            both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * WIDTH))
+            left, right = (builder.shuffle_vector(both, both, INTS(list(range(k, 2 * WIDTH, 2)))) for k in (0, 1))
+            rows.append(blend(left, right, across))
+        return blend(rows[0], rows[1], down)
+
+    return (lanes(image, lanes, lanes), emit) if image.dtype == types.float32 else None
