@@ -64,6 +64,11 @@ def occlude(pixels: np.ndarray, share: float, rng: np.random.Generator) -> np.nd
     return covered
 
 
+def flip_bits(bits: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """For a matrix of descriptors rather than pixels: flip each bit with probability `share`."""
+    return bits ^ (rng.random(bits.shape, np.float32) < share)
+
+
 def ground_colour(pixels: np.ndarray) -> tuple[float, ...]:
     """The median of the picture's rim, for each channel."""
     rim = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
@@ -115,3 +120,4 @@ DISTORTIONS = {
         Distortion("occlusion", occlude, (0, 0.1, 0.25, 0.5), "share of area", (0, 1)),
     )
 }
+BIT_FLIPS = Distortion("flip", flip_bits, (0, 0.1, 0.2, 0.3, 0.4), "share of bits", (0, 1))

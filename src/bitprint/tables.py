@@ -2,13 +2,15 @@
 
 import csv
 import io
+import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Integral, Real
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from bitprint.errors import TableError
 
@@ -40,7 +42,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[Column], optiona
     Empty rows and repeats of the header are passed over.
     """
     try:
-        text = _text(Path(path))
+        text = read_text(Path(path))
         delimiter, header = _find_header(text, required)
         names = _column_names(header, [*required, *optional])
         records = _records(text, delimiter, strict=True)
@@ -58,23 +60,35 @@ def write_table(path: str | os.PathLike[str], columns: Sequence[str]) -> Iterato
     """
 
     def write(cells: Iterable[object]) -> None:
-        with _writing(path):
+        with writing(path):
             writer.writerow(map(_guarded, cells))
             file.flush()
 
-    with _writing(path):
+    with writing(path):
         file = Path(path).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="")  # noqa: SIM115
     try:
         writer = csv.writer(file)
         write(columns)
         yield write
     finally:
-        with _writing(path):
+        with writing(path):
             file.close()
 
 
+def json_safe(value: Any) -> Any:
+    """Nested results as JSON can hold them: keys as text, None for what is not finite, and text for other objects."""
+    if isinstance(value, Mapping):
+        return {str(key): json_safe(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_safe(entry) for entry in value]
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return int(value) if isinstance(value, Integral) else float(value) if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | bool) else str(value)
+
+
 @contextmanager
-def _writing(path: str | os.PathLike[str]) -> Iterator[None]:
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn a failure to write a file of results into one line that names it and the cause."""
     try:
         yield
     except OSError as error:
@@ -91,7 +105,8 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A table's file as text. The error does not name the file."""
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise TableError(f"the file is over the limit of {MAX_TABLE_BYTES // 10**9} GB")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from bitprint import Description
-from bitprint.stats.voting import DescriptorSets
+from bitprint.stats.voting import DescriptorSets, hamming_distances
 
 
 @pytest.mark.parametrize("width", [1, 9, 256, 486, 512, 700])
@@ -14,6 +14,7 @@ def test_distances_and_votes_are_those_of_a_plain_search(width):
     plain = np.array([(query[:, None] != bits).sum(axis=2).min(axis=1) for bits in references])
     sets, near = DescriptorSets(references), plain <= width // 4
     assert np.array_equal(sets.nearest(query), plain)
+    assert np.array_equal(hamming_distances(query, references[2]), (query[:, None] != references[2]).sum(axis=2))
     assert np.array_equal(sets.votes(query), near.sum(axis=1))
     assert np.array_equal(sets.votes(query, competitive=True), (near & (plain == plain.min(axis=0))).sum(axis=1))
 

@@ -16,6 +16,7 @@ from bitprint.stats.criteria import (
     profile_criterion,
     significant_bits,
     single_criterion,
+    single_moments,
     z_scores,
     z_threshold,
 )
@@ -90,6 +91,7 @@ __all__ = [
     "sampling_noise",
     "significant_bits",
     "single_criterion",
+    "single_moments",
     "smoothed_profile",
     "thinned",
     "two_sample_t_test",

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bitprint.errors import ArgumentError
 from bitprint.stats.inputs import TIE, Bits, as_description, check_choice, check_widths
@@ -75,7 +76,7 @@ def bit_weights(centres: Sequence[Centre]) -> np.ndarray:
 
 
 def centre_votes(
-    centres: np.ndarray, radii: np.ndarray, bits: Bits, competitive: bool = False, weights: np.ndarray | None = None
+    centres: np.ndarray, radii: ArrayLike, bits: Bits, competitive: bool = False, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """(m,) how many descriptors lie in the ball of each of the (m, n) centres.
 

@@ -58,15 +58,20 @@ def equivalent_bits(values: ArrayLike, threshold: ArrayLike) -> np.ndarray:
 def median_criterion(values: ArrayLike) -> np.ndarray:
     """The lower median along the last axis: the least threshold at which half of the bits are equivalent."""
     values = np.asarray(values)
-    return np.sort(values, axis=-1)[..., (values.shape[-1] - 1) // 2]
+    return np.sort(values, axis=-1).take((values.shape[-1] - 1) // 2, axis=-1)
+
+
+def single_moments(bits: Bits) -> tuple[np.ndarray, np.ndarray]:
+    """(1,) each: a popcount's mean n g and variance n g (1 - g), if all n bits share one probability g."""
+    profile = column_profile(bits)
+    mean = profile.sum(keepdims=True)
+    return mean, mean * (1 - mean / len(profile))
 
 
 def single_criterion(first: Bits, second: Bits) -> float:
-    """lambda when all n bits share one probability g, so that a popcount has mean n g and variance n g (1 - g)."""
+    """lambda on `single_moments`: one number for the pair."""
     a, b = comparable(first, second)
-    g, h = (column_profile(description).mean() for description in (a, b))
-    n = a.bit_count
-    return float(criterion(n * g, n * g * (1 - g), n * h, n * h * (1 - h)))
+    return float(criterion(*single_moments(a), *single_moments(b))[0])
 
 
 def block_moments(bits: Bits, block: int, smooth: bool = True) -> tuple[np.ndarray, np.ndarray]:

@@ -30,12 +30,7 @@ class DescriptorSets:
         The search of a reference stops at the first distance of `enough` or less.
         """
         _, description = comparable(self._example, query)
-        distances = np.empty((len(self._starts) - 1, len(description)), np.int32)
-        rows = _pieces(description)
-        _nearest(
-            frozen(rows), frozen(self._rows), frozen(self._starts), len(rows) // len(description), enough, distances
-        )
-        return distances
+        return _search(description, self._rows, self._starts, enough)
 
     def votes(self, query: Bits, limit: int | None = None, competitive: bool = False) -> np.ndarray:
         """(references,) how many query descriptors have a neighbour within `limit` bits (default n / 4) in each.
@@ -46,6 +41,18 @@ class DescriptorSets:
         check_whole("limit", limit, low=0, high=self._example.bit_count)
         distances = self.nearest(query, 0 if competitive else int(limit))
         return np.count_nonzero(distances <= (distances.min(axis=0).clip(max=limit) if competitive else limit), axis=1)
+
+
+def hamming_distances(first: Bits, second: Bits) -> np.ndarray:
+    """(s, s'): the Hamming distance between every descriptor of one and every descriptor of the other."""
+    a, b = comparable(first, second)
+    return _search(b, _pieces(a), np.arange(len(a) + 1), 0)
+
+
+def _search(query: Description, rows: np.ndarray, starts: np.ndarray, enough: int) -> np.ndarray:
+    pieces, distances = _pieces(query), np.empty((len(starts) - 1, len(query)), np.int32)
+    _nearest(frozen(pieces), frozen(rows), frozen(starts, np.int64), len(pieces) // len(query), enough, distances)
+    return distances
 
 
 def _pieces(description: Description) -> np.ndarray:
