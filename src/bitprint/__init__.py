@@ -7,14 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bitprint.comparison import compare as compare
+    from bitprint.drawing import draw as draw
     from bitprint.errors import BitprintError as BitprintError
     from bitprint.features import Description as Description
     from bitprint.features import describe as describe
+    from bitprint.gallery import Gallery as Gallery
+    from bitprint.results import AddReport as AddReport
+    from bitprint.results import Match as Match
+    from bitprint.results import Reference as Reference
+    from bitprint.results import Result as Result
 
 _HOMES = {
     "BitprintError": "errors",
     "Description": "features",
     "describe": "features",
+    "compare": "comparison",
+    "draw": "drawing",
+    "Gallery": "gallery",
+    "AddReport": "results",
+    "Match": "results",
+    "Reference": "results",
+    "Result": "results",
 }
 __all__ = list(_HOMES)
 

@@ -19,7 +19,9 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None) -> Iterator[Outcome]:
+def ordered_map(
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Outcome]:
     """Like `map`, on `workers` threads (default: one a core), reading only a few items ahead of the consumer."""
     if workers is not None and workers < 1:
         raise ArgumentError(f"workers must be 1 or more, not {workers}")

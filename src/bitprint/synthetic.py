@@ -40,7 +40,7 @@ def text_page(seed: int, size: Size = (600, 800)) -> np.ndarray:
 
 def card(seed: int, text_seed: int | None = None) -> np.ndarray:
     """A (480, 340, 3) trading card. All share one ornate frame; `text_seed` alone changes a reprint's small print."""
-    image = Image.fromarray(artwork(0, (340, 480)) // 3 + np.array([150, 110, 40], np.uint8))
+    image = Image.fromarray(artwork(10**9 - 1, (340, 480)) // 3 + np.array([150, 110, 40], np.uint8))
     pen = ImageDraw.Draw(image)
     pen.rectangle((0, 0, 339, 479), outline="#222", width=10)
     for box in ((22, 20, 318, 58), (36, 92, 304, 336), (22, 352, 318, 458)):
@@ -49,7 +49,7 @@ def card(seed: int, text_seed: int | None = None) -> np.ndarray:
         pen.regular_polygon((290 - 26 * k, 75, 11), 5, fill="#ffd52e", outline="#902000")
     rng = np.random.default_rng([seed, 3])
     pen.text((32, 39), _words(rng, 2).title(), "#111", _font(24), "lm")
-    image.paste(Image.fromarray(artwork(seed + 1, (262, 238))), (39, 95))
+    image.paste(Image.fromarray(artwork(seed + 10**9, (262, 238))), (39, 95))
     pen.text((310, 445), "ATTACK / DEFENCE", "#111", _font(14), "rm")
     _write_lines(pen, rng, (30, 358, 310, 432), 11)
     pen.text((304, 344), f"SET-{seed if text_seed is None else text_seed:03}", "#111", _font(9), "rm")

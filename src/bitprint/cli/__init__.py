@@ -2,7 +2,10 @@
 
 import typer
 
+from bitprint.cli.classify import classify
+from bitprint.cli.compare import compare
 from bitprint.cli.console import fail
+from bitprint.cli.evaluate import evaluate
 from bitprint.errors import ArgumentError, BitprintError
 
 app = typer.Typer(
@@ -12,6 +15,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(classify)
+app.command()(compare)
+app.command()(evaluate)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from bitprint.jit import frozen
 
 STEP = math.sqrt(2)  # between levels; a patch still matches one that is half a step off
 SMALLEST_SIDE = 20  # a level narrower than a patch describes nothing
-SMALLEST_EXTENT = 30
+SMALLEST_EXTENT = 26
 COARSE_SHARE = STEP**-1.3  # a level's share of the points against the next finer one's: more than its area would get
 
 

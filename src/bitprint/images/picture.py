@@ -76,6 +76,20 @@ class Picture:
         return Picture, (self.name, self._decoded if self.data is None else self.data, self.order_known)
 
 
+class Mirrored(Picture):
+    """Another picture, flipped left to right. It decodes through that one, so nothing is decoded twice."""
+
+    def __init__(self, original: Picture) -> None:
+        super().__init__(original.name, np.empty((0, 0, 3), np.uint8), original.order_known)
+        self.original, self.size = original, original.size
+
+    def decoded(self, scale: float = 1.0) -> np.ndarray:
+        pixels = self.original.decoded(scale)
+        if pixels.shape != self._decoded.shape:
+            self._decoded, self._grey = cv2.flip(pixels, 1), None
+        return self._decoded
+
+
 def load(source: PictureLike, channels: Channels = None) -> Picture:
     """Open a path, bytes, a binary file object, a Pillow image or a NumPy array.
 

@@ -38,10 +38,11 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 @intrinsic
 def row256(_: Any, rows: Any, row: Any) -> Any:
-    """row256(rows, i): row i of a contiguous (s, 4) uint64 array, held in registers for `hamming256`."""
+    """row256(rows, i): the first four words of row i of a contiguous uint64 matrix, for `hamming256`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = address(context, builder, rows, arguments[0], builder.mul(arguments[1], WORD(4)), WORD)
+        _, words_a_row = cgutils.unpack_tuple(builder, context.make_array(rows)(context, builder, arguments[0]).shape)
+        start = address(context, builder, rows, arguments[0], builder.mul(arguments[1], words_a_row), WORD)
         words = [builder.load(builder.gep(start, [WORD(k)]), align=1) for k in range(4)]
         return context.make_tuple(builder, signature.return_type, words)
 

@@ -122,6 +122,19 @@ def total(_: Any, a: Any) -> Any:
 
 
 @intrinsic
+def shifted(_: Any, a: Any, b: Any) -> Any:
+    """shifted(a, b): the last lane of a, and then the first seven of b."""
+    order = INTS(list(range(WIDTH - 1, 2 * WIDTH - 1)))
+    return lanes(a, b), _lanewise(lambda builder, a, b: builder.shuffle_vector(a, b, order))
+
+
+@intrinsic
+def last(_: Any, a: Any) -> Any:
+    """last(a): the last lane."""
+    return types.float32(a), _lanewise(lambda builder, a: builder.extract_element(a, INT(WIDTH - 1)))
+
+
+@intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """load(array, i): elements i to i + 7 of a float32 array."""
 
@@ -152,9 +165,9 @@ def bilinear(_: Any, image: Any, xs: Any, ys: Any) -> Any:
         height, width = cgutils.unpack_tuple(builder, pixels.shape)
 
         def split(position: Any, length: Any) -> tuple[Any, Any]:
-            last = _spread(builder, builder.sitofp(length, ir.FloatType()))
-            last = builder.fmul(builder.fsub(last, FLOATS([1.0] * WIDTH)), FLOATS([1 - 2**-20] * WIDTH))
-            inside = _pick(builder, "<", _pick(builder, ">", position, ir.Constant(FLOATS, None)), last)
+            edge = _spread(builder, builder.sitofp(length, ir.FloatType()))
+            edge = builder.fmul(builder.fsub(edge, FLOATS([1.0] * WIDTH)), FLOATS([1 - 2**-20] * WIDTH))
+            inside = _pick(builder, "<", _pick(builder, ">", position, ir.Constant(FLOATS, None)), edge)
             whole = builder.fptosi(inside, INTS)
             return whole, builder.fsub(inside, builder.sitofp(whole, FLOATS))
 

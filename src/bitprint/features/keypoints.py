@@ -1,0 +1,69 @@
+"""Native descriptions in the form that search and verification read, and that a gallery stores."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bitprint.features.description import Description
+from bitprint.jit import frozen
+
+# Raise this whenever a change would describe a picture differently: stored galleries then describe theirs afresh.
+FEATURE_VERSION = 1
+X, Y, OCTAVE, ANGLE = range(4)  # the columns of `Keypoints.frames`
+CANVAS = 256  # a reference's points are measured on a canvas whose longer side is this long
+OCTAVES = 8  # a reference's patches are 1 to 2^8 canvas units wide
+STORED_UNITS = np.array([CANVAS, CANVAS, OCTAVES, math.tau], np.float32) / 2**16  # of the four uint16 in storage
+STORED_BYTES = 40  # for each point: 32 of bits, then its frame
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    """Points with 256-bit descriptors.
+
+    Attributes:
+        words: (n, 4) uint64.
+        frames: (n, 4) float32: x and y from the picture's top-left edge, log2 of the patch's width, and its angle.
+    """
+
+    words: np.ndarray
+    frames: np.ndarray
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "words", frozen(self.words))
+        object.__setattr__(self, "frames", frozen(self.frames))
+
+    @classmethod
+    def of(cls, description: Description, scale: float = 1.0) -> Self:
+        """A native description, with lengths multiplied by `scale`."""
+        assert description.points is not None and description.scales is not None
+        frames = np.empty((len(description), 4), np.float32)
+        frames[:, :2] = (description.points + 0.5) * scale
+        frames[:, OCTAVE], frames[:, ANGLE] = np.log2(description.scales * scale), description.angles
+        return cls(description.packed.view(np.uint64), frames)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Read what `to_bytes` wrote."""
+        rows = stored_rows(data)
+        return cls(rows[:, :4], rows.view(np.uint16)[:, 16:] * STORED_UNITS)
+
+    def to_bytes(self) -> bytes:
+        """A reference's points, which must be on its canvas, in order of angle."""
+        units = np.rint(self.frames / STORED_UNITS).astype(np.int64)
+        units[:, ANGLE] &= 2**16 - 1
+        frames = units.clip(0, 2**16 - 1).astype(np.uint16)
+        return np.hstack([self.words, frames.view(np.uint64)])[np.argsort(frames[:, ANGLE], kind="stable")].tobytes()
+
+    def joined(self, other: Self) -> Self:
+        """These points and then the other's."""
+        return type(self)(np.concatenate([self.words, other.words]), np.concatenate([self.frames, other.frames]))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+def stored_rows(data: bytes) -> np.ndarray:
+    """Stored points as (n, 5) uint64, without a copy: four words of bits, then x, y, octave and angle in 16 bits each."""
+    return np.frombuffer(data, np.uint64).reshape(-1, STORED_BYTES // 8)

@@ -1,0 +1,84 @@
+"""What recognition asks of a gallery, whether it is in this process or spread over machines."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from bitprint.features.keypoints import Keypoints
+from bitprint.gallery import store
+from bitprint.gallery.database import Database
+from bitprint.search import Index
+from bitprint.verify.entry import Entry
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The references that a query is narrowed to: those with one of the labels, and with all of the metadata."""
+
+    labels: frozenset[str] | None = None
+    where: Mapping[str, Any] | None = None
+
+    def admits(self, label: str, metadata: Mapping[str, Any]) -> bool:
+        """Whether a reference is one of them."""
+        wanted = (self.where or {}).items()
+        has_metadata = all(key in metadata and metadata[key] == value for key, value in wanted)
+        return has_metadata and (self.labels is None or label in self.labels)
+
+
+class Catalogue(Protocol):
+    """One moment's view of a gallery."""
+
+    def __len__(self) -> int:
+        """The number of references."""
+
+    def neighbours(
+        self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
+    ) -> np.ndarray:
+        """As `Index.neighbours`, among the selected references and leaving out some ids."""
+
+    def entries(self, ids: list[int]) -> list[Entry]:
+        """Those of the references that still exist, in any order."""
+
+
+class LocalCatalogue:
+    """The view through one index. It remembers the last selection, so that a batch looks it up once."""
+
+    def __init__(self, database: Database, index: Index) -> None:
+        self.database, self.index = database, index
+        self._size = int(np.count_nonzero(index.alive))
+        self._selected: tuple[Selection | None, np.ndarray] = (None, index.alive)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def neighbours(
+        self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
+    ) -> np.ndarray:
+        allowed = self._members(among) if among else self.index.alive
+        if without:
+            allowed = allowed.copy()
+            allowed[list(without)] = False
+        return self.index.neighbours(words, probes, allowed)
+
+    def entries(self, ids: list[int]) -> list[Entry]:
+        with self.database.reading() as sql:
+            records = store.records(sql, f"refs.id IN ({', '.join('?' * len(ids))})", *ids)
+        return [Entry(found, Keypoints.from_bytes(kept.points), kept.jpeg, kept.order_known) for found, kept in records]
+
+    def _members(self, selection: Selection) -> np.ndarray:
+        remembered, members = self._selected
+        if remembered != selection:
+            query = "SELECT id, label, metadata FROM refs"
+            with self.database.reading() as sql:
+                if selection.labels is None:
+                    rows = sql.execute(query).fetchall()
+                else:
+                    rows = [row for name in selection.labels for row in sql.execute(f"{query} WHERE label = ?", [name])]
+            ids = [found for found, label, text in rows if selection.admits(label, json.loads(text))]
+            members = np.zeros_like(self.index.alive)
+            members[[found for found in ids if found < len(members)]] = True
+            self._selected = (selection, members)
+        return members

@@ -1,0 +1,222 @@
+"""The public face of a gallery."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from bitprint.errors import ArgumentError, BitprintError, GalleryError, UnknownReferenceError
+from bitprint.features.keypoints import FEATURE_VERSION
+from bitprint.gallery import store
+from bitprint.gallery.catalogue import Catalogue, LocalCatalogue
+from bitprint.gallery.database import FORMAT_VERSION, Database
+from bitprint.gallery.indexer import Indexer
+from bitprint.gallery.ingest import Ingest, Job, Outcome, absolute, examine
+from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs
+from bitprint.gallery.migration import with_current_features
+from bitprint.gallery.recognizer import Recognizer
+from bitprint.images import Channels, PictureLike
+from bitprint.parallel import ordered_map
+from bitprint.results import AddReport, Reference
+
+
+class Gallery(Recognizer):
+    """Reference pictures, and the means to find them in photos. Threads may share one.
+
+    Args:
+        path: a folder to keep it in; with None it is in memory.
+        create: whether to start a new gallery if the folder is missing or empty.
+        read_only: refuse changes. A folder that cannot be written is opened this way by itself.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, create: bool = True, read_only: bool = False):
+        self.path = None if path is None else Path(path).absolute()
+        self._database = with_current_features(Database(self.path, create, read_only))
+        self._indexer = Indexer(self._database)
+        self._view: LocalCatalogue | None = None
+
+    def add(
+        self,
+        picture: PictureLike,
+        label: str | None = None,
+        metadata: Metadata | None = None,
+        *,
+        channels: Channels = None,
+        replace: bool = False,
+    ) -> Reference:
+        """Add one view of `label`; by default a label of its own, from the file's name.
+
+        The same picture under the same label is not added twice. With `replace`, the label's other views are removed
+        in the same step. A colour array is taken as RGB unless `channels` is "bgr".
+        """
+        self._database.check_writable()
+        job = make_job(picture, label, metadata, channels)
+        outcome = examine(job, self._database)
+        if isinstance(outcome, BitprintError):
+            raise outcome
+        report = Ingest(self._database, self._indexer, replace=replace).run([(job, outcome)])
+        return (report.added + report.updated + report.unchanged)[0]
+
+    def add_many(
+        self,
+        pictures: Iterable[PictureLike],
+        labels: Iterable[str | None] | None = None,
+        metadata: Iterable[Metadata | None] | None = None,
+        *,
+        channels: Channels = None,
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        """Add pictures on all cores. One that fails is reported and the rest go on. `progress` is called after each."""
+        return self.ingest(many_jobs(pictures, labels, metadata, channels), progress=progress)
+
+    def add_folder(
+        self,
+        folder: str | os.PathLike[str],
+        label_from: Literal["file", "folder"] = "file",
+        *,
+        sync: bool = False,
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        """Add every picture below a folder, labelled by its path there less the suffix, or by its sub-folder.
+
+        With `sync`, references that came from this folder also follow its renamed, changed and deleted files.
+        """
+        return self.ingest(folder_jobs(folder, label_from, {}), sync=[folder] if sync else [], progress=progress)
+
+    def ingest(
+        self,
+        jobs: Iterable[Job],
+        *,
+        sync: Iterable[str | os.PathLike[str]] = (),
+        progress: Callable[[], None] | None = None,
+        examiner: Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]] | None = None,
+    ) -> AddReport:
+        """The work behind every bulk add. `sync` names folders whose files are all among the jobs."""
+        self._database.check_writable()
+        folders = [absolute(Path(folder, "x"))[:-1] for folder in sync]
+        run = Ingest(self._database, self._indexer, sync=bool(folders), progress=progress)
+        if folders:
+            jobs = list(jobs)
+            run.note_departed(folders, {job.source for job in jobs})
+        if examiner:
+            return run.run(examiner(jobs, self._database))
+        return run.run(ordered_map(lambda job: (job, examine(job, self._database)), jobs))
+
+    def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
+        """Remove every view of a label, or the one reference with an id, and return what was removed."""
+        with self._database.writing() as sql:
+            doomed = store.named(sql, label, id)
+            store.delete(sql, doomed)
+        self._indexer.upkeep()
+        return doomed
+
+    def edit(
+        self,
+        label: str | None = None,
+        *,
+        id: int | None = None,
+        rename: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> list[Reference]:
+        """Give every view of a label, or one reference, a new label or new metadata, and return them as changed."""
+        new_label = None if rename is None else store.checked_label(rename)
+        text = None if metadata is None else store.metadata_text(metadata)
+        with self._database.writing() as sql:
+            return [store.update(sql, reference, new_label, text) for reference in store.named(sql, label, id)]
+
+    def get(self, id: int) -> Reference:
+        """The reference with an id."""
+        with self._database.reading() as sql:
+            return store.get(sql, id)
+
+    def views(self, label: str) -> list[Reference]:
+        """The references under a label, oldest first; empty if there are none."""
+        with self._database.reading() as sql:
+            return store.select(sql, "label = ? ORDER BY id", store.checked_label(label))
+
+    def find(self, text: str = "", offset: int = 0, limit: int = 100) -> tuple[int, list[Reference]]:
+        """How many labels contain the text, in any case, and a page of their references, newest first."""
+        if not 0 <= min(offset, limit) <= max(offset, limit) < 2**63:
+            raise ArgumentError("offset and limit must be 0 or more, and under 2^63")
+        condition, needle = "(?1 = '' OR instr(folded(label), ?1))", store.checked_label(text).casefold()
+        with self._database.reading() as sql:
+            total = sql.execute(f"SELECT count(*) FROM refs WHERE {condition}", [needle]).fetchone()[0]
+            return total, store.select(sql, f"{condition} ORDER BY id DESC LIMIT ?2 OFFSET ?3", needle, limit, offset)
+
+    def picture(self, id: int) -> bytes:
+        """The gallery's reduced copy of a reference, as a JPEG file."""
+        with self._database.reading() as sql:
+            for (jpeg,) in sql.execute("SELECT jpeg FROM copies WHERE id = ?", [store.get(sql, id).id]).fetchall():
+                return jpeg
+        raise UnknownReferenceError(f"no reference has id {id}")
+
+    def check(self, ids: Iterable[int] | None = None) -> Iterator[Reference]:
+        """Every reference, or those with the ids, with its twins found and its quality lowered for them."""
+        from bitprint.gallery.twins import with_twins
+
+        return ordered_map(partial(with_twins, self.catalogue()), self if ids is None else map(self.get, ids))
+
+    def info(self) -> dict[str, Any]:
+        """Counts, versions and the bytes on disk, as JSON values."""
+        with self._database.reading() as sql:
+            references, labels = sql.execute("SELECT count(*), count(DISTINCT label) FROM refs").fetchone()
+        return {
+            "references": references,
+            "labels": labels,
+            "bytes": store.bytes_below(self.path) if self.path else 0,
+            "format_version": FORMAT_VERSION,
+            "feature_version": FEATURE_VERSION,
+            "read_only": self._database.read_only,
+        }
+
+    def replace_with(self, other: "Gallery") -> None:
+        """Make this gallery hold what another does, in one step and with no decoding. The references get new ids.
+
+        It takes a snapshot, restores one, or with an empty `other` clears the gallery.
+        """
+        if other is self or (self.path and other.path and self.path.samefile(other.path)):
+            return
+        with self._database.writing() as sql:
+            sql.execute("DELETE FROM refs")
+            for reference, picture in store.all_records(other._database):
+                store.insert(sql, picture, reference.label, store.metadata_text(reference.metadata))
+        self._indexer.upkeep()
+
+    def catalogue(self) -> Catalogue:
+        """The gallery as it is now, for one query or one batch."""
+        index, view = self._indexer.current(), self._view
+        if view is None or view.index is not index:
+            view = self._view = LocalCatalogue(self._database, index)
+        return view
+
+    def close(self) -> None:
+        """Release the gallery's files. Every change is already on disk."""
+        self._database.close()
+        self._indexer, self._view = Indexer(self._database), None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        with self._database.reading() as sql:
+            return sql.execute("SELECT count(*) FROM refs").fetchone()[0]
+
+    def __iter__(self) -> Iterator[Reference]:
+        return store.all_references(self._database)
+
+    def __contains__(self, item: object) -> bool:
+        if isinstance(item, Reference):
+            return item.id in (view.id for view in self.views(item.label))
+        return isinstance(item, str) and bool(self.views(item))
+
+    def __repr__(self) -> str:
+        return f"Gallery({str(self.path)!r})" if self.path else "Gallery()"
+
+    def __reduce__(self) -> tuple[Callable[..., "Gallery"], tuple[Path]]:
+        if self.path is None:
+            raise GalleryError("a gallery in memory cannot go to another process: keep it in a folder, Gallery(path)")
+        return partial(Gallery, create=False, read_only=self._database.read_only), (self.path,)

@@ -1,0 +1,117 @@
+"""What has been found out about one photo so far: its points, their neighbours, and the poses tried."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bitprint.features.keypoints import Keypoints
+from bitprint.features.native import STEP, Pyramid
+from bitprint.gallery.catalogue import Catalogue, Selection
+from bitprint.images import Picture
+from bitprint.search import Lead, find_leads
+from bitprint.search.tags import distances_of
+from bitprint.verify.entry import Entry
+from bitprint.verify.planes import box_of, inside, tamed
+from bitprint.verify.pose import find_pose
+from bitprint.verify.sighting import Sighting
+from bitprint.verify.support import BACKGROUND, weigh
+
+
+class Look(NamedTuple):
+    """One pass: down to which level of the pyramid, how many points in all, and how many leaves to search for each."""
+
+    finest: int
+    points: int
+    probes: int
+
+
+EXTENT = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one step larger
+QUICK, FULL = Look(0, 200, 4), Look(-2, 1100, 6)
+DEEP = Look(-3, 2200, 6)  # for large photos, in which a readable object can be small
+LARGE_PHOTO = 1200  # extent
+FINEST = -7  # `recognize_all` goes down to the photo's own resolution, as far as this: 12.5 megapixels
+GROWTH = 1.85  # of its points with each level, while the area doubles
+MOST_ENLARGEMENT = 6  # a thumbnail has nothing more to show
+LONGEST_SIDE = 2000  # of level 0, for a panorama
+FEWEST_PLACES = 3
+
+
+def looks_for(picture: Picture, everything: bool) -> list[Look]:
+    """The passes over a photo: to find the plainest object, stopping when sure, or else `everything`."""
+    if not everything:
+        return [QUICK, FULL, DEEP] if picture.extent > LARGE_PHOTO else [QUICK, FULL]
+    finest = max(min(round(math.log(EXTENT / picture.extent, STEP)), DEEP.finest), FINEST)
+    return [Look(finest, round(DEEP.points * GROWTH ** (DEEP.finest - finest)), DEEP.probes)]
+
+
+class Survey:
+    """Attributes:
+    points: the photo's, from every look so far.
+    neighbours: their nearest in the whole gallery.
+    free: which of them are not yet accounted for by an object.
+    """
+
+    def __init__(self, picture: Picture, catalogue: Catalogue, selection: Selection | None = None) -> None:
+        self.picture, self.catalogue, self.selection = picture, catalogue, selection
+        self._pyramid = Pyramid(picture, min(EXTENT / picture.extent, LONGEST_SIDE / max(picture.size)))
+        self.points = Keypoints(np.empty((0, 4), np.uint64), np.empty((0, 4), np.float32))
+        self.neighbours = self._selected = np.empty((0, 16), np.uint64)
+        self.free, self._background = np.empty(0, bool), np.empty(0, np.int64)
+        self._entries: dict[int, Entry | None] = {}
+
+    def look(self, look: Look) -> None:
+        """Describe the points that this pass adds, and search for them."""
+        if self.picture.extent > LARGE_PHOTO:  # decoding costs much the same at any reduction, so do it once for all
+            self.picture.decoded(self._pyramid.scale * STEP**-DEEP.finest)
+        enlarged = math.ceil(math.log(self._pyramid.scale / MOST_ENLARGEMENT, STEP))
+        fresh = Keypoints.of(self._pyramid.describe(look.points, max(look.finest, enlarged)))
+        self.points = self.points.joined(fresh)
+        self.neighbours = np.concatenate([self.neighbours, self.catalogue.neighbours(fresh.words, look.probes)])
+        if self.selection:
+            selected = self.catalogue.neighbours(fresh.words, look.probes, self.selection)
+            self._selected = np.concatenate([self._selected, selected])
+        self.free = np.ones(len(self.points), bool)
+        self._background = np.minimum(distances_of(self.neighbours[:, -1]), BACKGROUND)
+
+    def leads(self, count: int) -> list[Lead]:
+        """The best leads among the selected references, from the free points."""
+        return self._leads(self._selected if self.selection else self.neighbours, self.free, count)
+
+    def leads_within(self, outline: np.ndarray, count: int) -> list[Lead]:
+        """The best leads for one region, selected or not, since the photo may show a twin that was not asked for."""
+        region = self.free & inside(outline, self.points.frames[:, :2])
+        leads = self._leads(self.neighbours, region, count)
+        return leads + self._leads(self._selected, region, count) if self.selection else leads
+
+    def further_leads(self, sighting: Sighting, known: frozenset[int], count: int) -> list[Lead]:
+        """Leads from a sighting's points with some references left out, for a family that crowds its own members out."""
+        paired = sighting.support.photo
+        neighbours = self.catalogue.neighbours(self.points.words[paired], FULL.probes, self.selection, known)
+        return find_leads(self.points.frames[paired], neighbours, count)
+
+    def sightings(self, leads: list[Lead]) -> Iterator[Sighting]:
+        """Those of the leads that give a plausible pose."""
+        if missing := list({lead.reference_id for lead in leads} - self._entries.keys()):
+            self._entries |= dict.fromkeys(missing)
+            self._entries |= {entry.reference.id: entry for entry in self.catalogue.entries(missing)}
+        for lead in leads:
+            if entry := self._entries[lead.reference_id]:
+                pose = find_pose(self.points, self._background, entry.points, lead)
+                support = weigh(pose, self.neighbours, entry.points, lead.reference_id)
+                if support.places >= FEWEST_PLACES:
+                    centre = support.weights @ entry.points.frames[support.reference, :2] / support.likeness
+                    homography = tamed(pose.homography, box_of(*entry.canvas), centre)
+                    if homography is not None:
+                        yield Sighting(self.picture, entry, homography, support)
+
+    def account_for(self, sighting: Sighting) -> None:
+        """Take the points of an object out of later votes."""
+        self.free &= ~inside(sighting.outline, self.points.frames[:, :2])
+        self.free[sighting.support.photo] = False
+
+    def _leads(self, neighbours: np.ndarray, chosen: np.ndarray, count: int) -> list[Lead]:
+        if chosen.all():
+            return find_leads(self.points.frames, neighbours, count)
+        return find_leads(self.points.frames[chosen], neighbours[chosen], count)

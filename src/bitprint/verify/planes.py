@@ -1,0 +1,75 @@
+"""Homographies and outlines."""
+
+import math
+
+import cv2
+import numpy as np
+
+MOST_STRETCH = 6  # of one direction against the other: a view from about 80 degrees
+LEAST_DEPTH = 0.25  # no corner is taken to be nearer than this share of the distance to the matched part
+
+
+def project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(n, 2) points through a homography."""
+    lifted = points @ homography[:, :2].T + homography[:, 2]
+    return lifted[:, :2] / lifted[:, 2:]
+
+
+def shift(across: float, down: float) -> np.ndarray:
+    """The homography that adds to x and y."""
+    return np.array([[1, 0, across], [0, 1, down], [0, 0, 1]], float)
+
+
+def scaling(across: float, down: float | None = None) -> np.ndarray:
+    """The homography that multiplies x, and y by the same or another factor."""
+    return np.array([[across, 0, 0], [0, across if down is None else down, 0], [0, 0, 1]], float)
+
+
+def box_of(width: float, height: float) -> np.ndarray:
+    """(4, 2): top-left, top-right, bottom-right and bottom-left."""
+    return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
+
+
+def jacobian(homography: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
+    """The linear map, row by row, that the homography is near a point."""
+    (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
+    depth = g * x + h * y + i or 1e-12
+    u, v = (a * x + b * y + c) / depth, (d * x + e * y + f) / depth
+    return (a - u * g) / depth, (b - u * h) / depth, (d - v * g) / depth, (e - v * h) / depth
+
+
+def local_zoom(homography: np.ndarray, x: float, y: float) -> float:
+    """By how much the homography multiplies lengths near a point."""
+    a, b, c, d = jacobian(homography, x, y)
+    return math.sqrt(abs(a * d - b * c))
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of the smaller of two convex outlines that lies in the other."""
+    a, b = first.astype(np.float32), second.astype(np.float32)
+    return cv2.intersectConvexConvex(a, b)[0] / max(min(cv2.contourArea(a), cv2.contourArea(b)), 1e-9)
+
+
+def inside(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which of (n, 2) points are in a convex outline that runs clockwise on the screen."""
+    edges = np.roll(outline, -1, axis=0) - outline
+    normals = np.stack([-edges[:, 1], edges[:, 0]])
+    return (points @ normals >= (outline * normals.T).sum(1)).all(1)
+
+
+def tamed(homography: np.ndarray, box: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
+    """The homography with its perspective eased until it keeps a box convex; None if it is no view of a real object.
+
+    A fit to one part of a bottle or a building can put the horizon inside the reference. At `centre` nothing changes.
+    """
+    x, y = centre.tolist()
+    a, b, c, d = jacobian(homography, x, y)
+    if not a * d - b * c > (a * a + b * b + c * c + d * d) / MOST_STRETCH:
+        return None
+    lifted = homography @ (x, y, 1)
+    tilt = homography[2, :2] / lifted[2]
+    nearest = float(((box - centre) @ tilt).min())
+    if nearest >= LEAST_DEPTH - 1:
+        return homography / lifted[2]
+    local = np.array([[a, b, 0], [c, d, 0], [*(tilt * (LEAST_DEPTH - 1) / nearest), 1]])
+    return shift(*lifted[:2] / lifted[2]) @ local @ shift(-x, -y)

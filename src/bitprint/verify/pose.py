@@ -1,0 +1,199 @@
+"""From a rough pose to a homography: pair the points that the pose brings together, fit, and repeat more strictly.
+
+The kernel works in a frame in which the rough pose is the identity: both sides are measured from the seed pair, in
+half canvases. There the homography's distance from the identity can be penalised, so three pairs give nearly a
+similarity and hundreds give a free fit.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitprint.features.keypoints import ANGLE, CANVAS, OCTAVE, Keypoints, X, Y
+from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit.bits import hamming256, row256
+from bitprint.search import Lead
+
+UNIT = CANVAS / 2
+FARTHEST = 84  # bits; few true pairs differ by more
+# One row a round of pairing: how far a point may be from its predicted place, for each unit from the seed; the same
+# for the last fit of the round; and how far its angle may be off.
+ROUNDS = np.array([(0.40, 0.05, 0.70), (0.14, 0.015, 0.52), (0.06, 0.004, 0.45)])
+FITS = 4  # in each round, each stricter than the last
+OCTAVE_SLACK = 0.8
+PLACE_SLACK = 0.3  # patch widths, at the seed itself
+NOISE = 0.06  # patch widths: how well a true pair's places agree
+STIFFNESS = np.array([12.0, 12, 0, 12, 12, 0, 25, 25])  # 1 / variance of each entry of the homography, before any pair
+SECTORS = 64  # of angle, to find the reference's points that face one way
+# Columns of the table of pairs. PHOTO is the index of the photo's point, and (U, V) its place in the kernel's frame.
+PHOTO, REFERENCE, DISTANCE, MISS, U, V, TO_X, TO_Y, PATCH, TRUST = range(10)
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Attributes:
+    homography: (3, 3), from the reference's canvas to the photo.
+    photo, reference: (n,) indices of paired points.
+    distance: (n,) their Hamming distances.
+    miss: (n,) how far the homography leaves each pair apart, in patch widths.
+    """
+
+    homography: np.ndarray
+    photo: np.ndarray
+    reference: np.ndarray
+    distance: np.ndarray
+    miss: np.ndarray
+
+
+def find_pose(photo: Keypoints, background: np.ndarray, reference: Keypoints, lead: Lead) -> Pose:
+    """`background` is each photo point's distance to the bulk of the gallery; the reference is in order of angle."""
+    inward = 1 / (lead.ratio * UNIT)
+    shift = -lead.target * inward
+    from_photo = np.array([[inward.real, -inward.imag, shift.real], [inward.imag, inward.real, shift.imag], [0, 0, 1]])
+    to_canvas = np.array([[UNIT, 0, lead.source.real], [0, UNIT, lead.source.imag], [0, 0, 1]])
+    seed = np.array([lead.source.real, lead.source.imag, -math.log2(abs(lead.ratio)), -cmath.phase(lead.ratio)])
+    warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((len(photo), 10))
+    sectors = np.searchsorted(reference.frames[:, ANGLE], _SECTOR_EDGES)
+    sides = photo.words, photo.frames, frozen(background), reference.words, reference.frames, sectors
+    count = _refine(*sides, from_photo, seed, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
+    indices = pairs[:count, :MISS].T.astype(np.int64)
+    homography = np.linalg.inv(to_canvas @ warp.reshape(3, 3) @ from_photo)
+    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy())
+
+
+_SECTOR_EDGES = np.linspace(0, math.tau, SECTORS + 1, dtype=np.float32)
+
+
+@inlined
+def _apply(warp: np.ndarray, u: float, v: float) -> tuple[float, float, float]:
+    depth = warp[6] * u + warp[7] * v + 1
+    return (warp[0] * u + warp[1] * v + warp[2]) / depth, (warp[3] * u + warp[4] * v + warp[5]) / depth, depth
+
+
+@inlined
+def _carry(warp: np.ndarray, x: float, y: float, depth: float, angle: float) -> tuple[float, float]:
+    """The change of octave at a point, and the new angle of a gradient there, which turns as its edge's normal."""
+    a, b, c, d = warp[0] - x * warp[6], warp[1] - x * warp[7], warp[3] - y * warp[6], warp[4] - y * warp[7]
+    cos, sin = math.cos(np.float32(angle)), math.sin(np.float32(angle))
+    zoom = np.float32(abs(a * d - b * c) / (depth * depth))
+    return 0.5 * np.log2(zoom), math.atan2(np.float32(a * sin - b * cos), np.float32(d * cos - c * sin))
+
+
+@inlined
+def _best_partner(
+    query: tuple, words: np.ndarray, frames: np.ndarray, sectors: np.ndarray, expected: tuple, reach: float, turn: float
+) -> tuple[int, int]:
+    """The nearest descriptor among the reference's points that are about where, and how, one is expected."""
+    x, y, octave, angle = expected
+    first = int((angle - turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
+    end = int((angle + turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
+    best, least = -1, FARTHEST + 1
+    for step in range(sectors[first], sectors[end] + (len(words) if end < first else 0)):
+        j = step - len(words) if step >= len(words) else step
+        distance = hamming256(query, row256(words, j))
+        if distance < least:
+            near = (frames[j, X] - x) ** 2 + (frames[j, Y] - y) ** 2 < reach * reach
+            if near and abs(frames[j, OCTAVE] - octave) < OCTAVE_SLACK:
+                best, least = j, distance
+    return best, least
+
+
+@inlined
+def _accumulate(system: np.ndarray, rows: np.ndarray, pair: np.ndarray, weight: float) -> None:
+    """Add a pair's two equations to the upper triangle of the normal equations."""
+    for axis in range(2):
+        for k in range(6):
+            rows[axis, k] = 0
+        to = pair[TO_X + axis]
+        rows[axis, 3 * axis], rows[axis, 3 * axis + 1], rows[axis, 3 * axis + 2] = pair[U], pair[V], 1
+        rows[axis, 6], rows[axis, 7], rows[axis, 8] = -pair[U] * to, -pair[V] * to, to
+    for j in range(8):
+        first, second = weight * rows[0, j], weight * rows[1, j]
+        for k in range(j, 9):
+            system[j, k] += first * rows[0, k] + second * rows[1, k]
+
+
+@inlined
+def _solve(system: np.ndarray, warp: np.ndarray) -> None:
+    """Gaussian elimination on the upper triangle of a positive definite system."""
+    for j in range(8):
+        for below in range(j + 1, 8):
+            factor = system[j, below] / system[j, j]
+            for k in range(below, 9):
+                system[below, k] -= factor * system[j, k]
+    for j in range(7, -1, -1):
+        value = system[j, 8]
+        for k in range(j + 1, 8):
+            value -= system[j, k] * warp[k]
+        warp[j] = value / system[j, j]
+
+
+@inlined
+def _fit(pairs: np.ndarray, count: int, slope: float, system: np.ndarray, rows: np.ndarray, warp: np.ndarray) -> None:
+    """One step of least squares, in which a pair that the present warp leaves far apart hardly counts."""
+    for j in range(8):
+        for k in range(9):
+            system[j, k] = 0
+        system[j, j] = STIFFNESS[j] + 1
+    system[0, 8], system[4, 8] = system[0, 0], system[4, 4]
+    for i in range(count):
+        pair = pairs[i]
+        x, y, depth = _apply(warp, pair[U], pair[V])
+        variance = (NOISE * pair[PATCH]) ** 2 + slope * slope * (pair[U] ** 2 + pair[V] ** 2)
+        surprise = ((x - pair[TO_X]) ** 2 + (y - pair[TO_Y]) ** 2) / variance
+        _accumulate(system, rows, pair, pair[TRUST] / (variance * (1 + surprise / 4) ** 2 * max(depth, 0.3) ** 2))
+    _solve(system, warp)
+
+
+@kernel
+def _refine(
+    words: np.ndarray,
+    frames: np.ndarray,
+    background: np.ndarray,
+    reference_words: np.ndarray,
+    reference_frames: np.ndarray,
+    sectors: np.ndarray,
+    from_photo: np.ndarray,
+    seed: np.ndarray,
+    system: np.ndarray,
+    rows: np.ndarray,
+    warp: np.ndarray,
+    pairs: np.ndarray,
+) -> int:
+    """`seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle."""
+    count = 0
+    for stage in range(len(ROUNDS)):
+        slope, last_slope, turn = ROUNDS[stage, 0], ROUNDS[stage, 1], ROUNDS[stage, 2]
+        count = 0
+        for i in range(len(words)):
+            u = from_photo[0, 0] * frames[i, X] + from_photo[0, 1] * frames[i, Y] + from_photo[0, 2]
+            v = from_photo[1, 0] * frames[i, X] + from_photo[1, 1] * frames[i, Y] + from_photo[1, 2]
+            x, y, depth = _apply(warp, u, v)
+            on_x, on_y, apart = seed[X] + UNIT * x, seed[Y] + UNIT * y, UNIT * math.sqrt(x * x + y * y)
+            if not (depth > 0.2 and max(abs(on_x - UNIT), abs(on_y - UNIT)) < UNIT + 0.6 * slope * apart):
+                continue
+            change, angle = _carry(warp, x, y, depth, frames[i, ANGLE] + seed[ANGLE])
+            octave = frames[i, OCTAVE] + seed[OCTAVE] + change
+            patch = np.exp2(np.float32(octave))
+            expected, reach = (on_x, on_y, octave, angle), PLACE_SLACK * patch + slope * apart
+            j, distance = _best_partner(
+                row256(words, i), reference_words, reference_frames, sectors, expected, reach, turn
+            )
+            if j >= 0:
+                pair = pairs[count]
+                pair[PHOTO], pair[REFERENCE], pair[DISTANCE], pair[U], pair[V] = i, j, distance, u, v
+                pair[TO_X], pair[TO_Y] = (
+                    (reference_frames[j, X] - seed[X]) / UNIT,
+                    (reference_frames[j, Y] - seed[Y]) / UNIT,
+                )
+                pair[PATCH] = patch / UNIT
+                pair[TRUST] = min(max((background[i] - distance + 16) / 32, 0.15), 1) ** 2
+                count += 1
+        for step in range(FITS):
+            _fit(pairs, count, last_slope * (0.4 * slope / last_slope) ** (1 - step / (FITS - 1)), system, rows, warp)
+    for i in range(count):
+        x, y, _ = _apply(warp, pairs[i, U], pairs[i, V])
+        pairs[i, MISS] = math.sqrt((x - pairs[i, TO_X]) ** 2 + (y - pairs[i, TO_Y]) ** 2) / pairs[i, PATCH]
+    return count
