@@ -3,6 +3,7 @@
 |sum of s_i d_i| <= sum |d_i| for any block of bits and any signs s, so block sums bound the distance from below.
 The bound is tight when the gaps d in a block agree in sign. Blocks are therefore made of bits that move together
 across the profiles, not of neighbours. Each level is kept as bytes, with an allowance for the rounding.
+Rows are stored in order of the root, the one block of all bits, and searched outward from the query's own.
 """
 
 from dataclasses import dataclass
@@ -12,16 +13,19 @@ from numpy.typing import ArrayLike
 
 from bitprint.errors import ArgumentError
 from bitprint.jit import frozen, inlined, kernel
-from bitprint.jit.bits import prefetch
+from bitprint.jit.bits import lowest_bit, prefetch
 from bitprint.stats.inputs import check_whole, check_widths
 from bitprint.stats.manhattan import LANES, byte_gap, row_gap
 
-LEVELS = (3, 2, 0)  # blocks of 2^level bits: 32, 64 and 256 bytes for a profile of 256
+LEVELS = (3, 2, 1, 0)  # blocks of 2^level bits: 32, 64, 128 and 256 bytes for a profile of 256
 SAMPLE = 8192  # profiles from which the blocks and the bytes' range are learnt
 BYTE_RANGE = 0.999  # the share of sums that the bytes cover; clipping the rest only loosens the bound
-CHUNK = 2048  # rows sifted level by level before the best distance is brought up to date
-LOOKAHEAD = 12  # candidates between asking for a row and reading it: about one trip to memory
+BATCH = 2048  # profiles encoded at once, which stay in the cache
+CHUNK = 4096  # rows sifted level by level before the best distance is brought up to date
+LOOKAHEAD = 16  # candidates between asking for a row and reading it: about one trip to memory
 CACHE_LINE = 64
+PAGE = 4096  # the processor's own prefetching stops at the end of one
+VERDICTS = 32  # rows whose verdicts are the bits of one number
 ROUNDING = 1e-4  # relative allowance for single-precision sums
 
 
@@ -50,12 +54,18 @@ class ProfileIndex:
     def __init__(self, profiles: ArrayLike) -> None:
         self.profiles = _finite(profiles, 2)
         sample = self.profiles[:: -(-len(self.profiles) // SAMPLE)]
-        self._levels = [_level(blocks, sample) for blocks in _learn_blocks(sample)]
+        covariance = np.atleast_2d(np.cov(sample, rowvar=False, bias=True))
+        self._signs = np.copysign(1, np.linalg.eigh(covariance)[1][:, -1]).astype(np.float32)
+        roots = self.profiles @ self._signs
+        self._order = np.argsort(roots)
+        self._fences = roots[self._order[np.r_[: len(roots) : CHUNK, -1]]]  # chunk k lies between fences k and k + 1
+        self._levels = [_level(blocks, sample) for blocks in _learn_blocks(covariance)]
         self._codes = [_aligned(len(self.profiles), level.blocks.shape[1]) for level in self._levels]
         self._errors = np.zeros(len(LEVELS))
-        for start in range(0, len(self.profiles), SAMPLE):
+        for start in range(0, len(self.profiles), BATCH):
+            batch = self.profiles[self._order[start : start + BATCH]]
             for at, level in enumerate(self._levels):
-                self._codes[at][start : start + SAMPLE], error = level.encode(self.profiles[start : start + SAMPLE])
+                self._codes[at][start : start + BATCH], error = level.encode(batch)
                 self._errors[at] = max(self._errors[at], error)
 
     def __len__(self) -> int:
@@ -69,9 +79,19 @@ class ProfileIndex:
         codes, errors = zip(*(level.encode(query[None]) for level in self._levels), strict=True)
         scales = np.array([(1 + ROUNDING) / level.step for level in self._levels])
         rows, distances = np.zeros(min(count, len(self)), np.int64), np.full(min(count, len(self)), np.inf)
-        tables = tuple(map(frozen, self._codes))
-        allowances = self._errors + errors + 1
-        _search(tables, codes, scales, allowances, frozen(self.profiles), frozen(query), rows, distances)
+        root, slack = float(query @ self._signs), self._levels[-1].step + ROUNDING * float(np.abs(query).sum())
+        bounds = np.maximum(self._fences[:-1] - root, root - self._fences[1:]).astype(np.float64) - slack
+        levels = tuple(map(frozen, self._codes)), codes, scales, self._errors + errors + 1
+        _search(
+            np.argsort(bounds),
+            bounds,
+            *levels,
+            frozen(self._order),
+            frozen(self.profiles),
+            frozen(query),
+            rows,
+            distances,
+        )
         return rows, distances
 
 
@@ -85,9 +105,8 @@ def _finite(values: ArrayLike, dimensions: int) -> np.ndarray:
     return array
 
 
-def _learn_blocks(sample: np.ndarray) -> list[np.ndarray]:
+def _learn_blocks(covariance: np.ndarray) -> list[np.ndarray]:
     """For each of LEVELS, an (n, blocks) matrix of 0 and +-1 with one entry in each row."""
-    covariance = np.atleast_2d(np.cov(sample, rowvar=False, bias=True))
     levels = [np.eye(len(covariance))]
     for _ in range(max(LEVELS)):
         levels.append(levels[-1] @ _pairing(levels[-1].T @ covariance @ levels[-1]))
@@ -141,11 +160,23 @@ def _limit(distance: float, scale: float, allowance: float) -> int:
 
 @inlined
 def _sweep(codes: np.ndarray, query: np.ndarray, limit: int, start: int, stop: int, alive: np.ndarray) -> int:
-    """List the rows from start to stop that are within the limit. No branch depends on the data."""
+    """List the rows from start to stop that are within the limit.
+
+    Verdicts gather in a register: a branch on each would be mispredicted, and a store would hold up the next load.
+    """
     kept = 0
-    for row in range(start, stop):
-        alive[np.uint64(kept)] = row
-        kept += _code_gap(codes, row, query) <= limit
+    for first in range(start, stop, VERDICTS):
+        within = 0
+        if codes.shape[1] == LANES:  # profiles of 256 bits: the query stays in a register too
+            for k in range(min(VERDICTS, stop - first)):
+                prefetch(codes, (first + k) * LANES + PAGE)
+                within |= (byte_gap(codes, (first + k) * LANES, query, 0) <= limit) << k
+        else:
+            for k in range(min(VERDICTS, stop - first)):
+                within |= (_code_gap(codes, first + k, query) <= limit) << k
+        while within:
+            alive[kept] = first + lowest_bit(within)
+            kept, within = kept + 1, within & (within - 1)
     return kept
 
 
@@ -153,33 +184,38 @@ def _sweep(codes: np.ndarray, query: np.ndarray, limit: int, start: int, stop: i
 def _sift(codes: np.ndarray, query: np.ndarray, limit: int, alive: np.ndarray, count: int) -> int:
     """Keep those of the listed rows that are within the limit."""
     kept = 0
-    for at in range(-LOOKAHEAD, count):
-        if at + LOOKAHEAD < count:
+    for first in range(0, count, VERDICTS):
+        within = 0
+        for at in range(first, min(first + VERDICTS, count)):
             for offset in range(0, codes.shape[1], CACHE_LINE):
-                prefetch(codes, alive[np.uint64(at + LOOKAHEAD)] * codes.shape[1] + offset)
-        if at >= 0:
-            row = alive[np.uint64(kept)] = alive[at]
-            kept += _code_gap(codes, row, query) <= limit
+                prefetch(codes, alive[min(at + LOOKAHEAD, count - 1)] * codes.shape[1] + offset)
+            within |= (_code_gap(codes, alive[at], query) <= limit) << (at - first)
+        while within:
+            alive[kept] = alive[first + lowest_bit(within)]
+            kept, within = kept + 1, within & (within - 1)
     return kept
 
 
 @inlined
 def _offer(row: int, distance: float, rows: np.ndarray, distances: np.ndarray) -> None:
     """Put a row in its place among the best, if it has one."""
-    at = len(rows) - 1
-    if distance < distances[at]:
-        while at and distance < distances[at - 1]:
-            rows[at], distances[at] = rows[at - 1], distances[at - 1]
-            at -= 1
+    at = len(rows)
+    while at and (distance < distances[at - 1] or (distance == distances[at - 1] and row < rows[at - 1])):
+        at -= 1
+        if at + 1 < len(rows):
+            rows[at + 1], distances[at + 1] = rows[at], distances[at]
         rows[at], distances[at] = row, distance
 
 
 @kernel
 def _search(
+    chunks: np.ndarray,
+    bounds: np.ndarray,
     tables: tuple[np.ndarray, ...],
     codes: tuple[np.ndarray, ...],
     scales: np.ndarray,
     allowances: np.ndarray,
+    order: np.ndarray,
     profiles: np.ndarray,
     query: np.ndarray,
     rows: np.ndarray,
@@ -187,12 +223,14 @@ def _search(
 ) -> None:
     """Fill `rows` and `distances` with the nearest profiles, measuring only those that no level rules out."""
     alive = np.empty(CHUNK, np.int64)
-    for start in range(0, len(profiles), CHUNK):
-        limit = _limit(distances[-1], scales[0], allowances[0])
+    for chunk in chunks:
+        if bounds[chunk] > distances[-1]:
+            break
+        start, limit = chunk * CHUNK, _limit(distances[-1], scales[0], allowances[0])
         count = _sweep(tables[0], codes[0], limit, start, min(start + CHUNK, len(profiles)), alive)
         for level in range(1, len(tables)):
             count = _sift(
                 tables[level], codes[level], _limit(distances[-1], scales[level], allowances[level]), alive, count
             )
         for at in range(count):
-            _offer(alive[at], row_gap(profiles, alive[at], query), rows, distances)
+            _offer(order[alive[at]], row_gap(profiles, order[alive[at]], query), rows, distances)

@@ -29,7 +29,7 @@ def column_profile(bits: Bits, weights: ArrayLike | None = None) -> np.ndarray:
     shares = np.asarray(weights, np.float64)
     if shares.shape != (len(description),) or not (0 < shares.sum() < np.inf and shares.min() >= 0):
         raise ArgumentError(f"weights must be {len(description)} numbers, none negative and not all zero")
-    return np.einsum("v,vi->i", shares / shares.sum(), description.bits).clip(0, 1)
+    return np.minimum(1, shares / shares.sum() @ description.bits.astype(np.float64))
 
 
 def smoothed_profile(bits: Bits) -> np.ndarray:
