@@ -33,5 +33,9 @@ class UnknownReferenceError(GalleryError, LookupError):
     """No reference has the label or id that was asked for."""
 
 
+class ClusterError(BitprintError):
+    """A cluster cannot be reached, or cannot finish its work."""
+
+
 class MissingExtraError(BitprintError, ImportError):
     """A feature needs an optional dependency that is not installed."""

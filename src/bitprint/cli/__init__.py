@@ -5,7 +5,10 @@ import typer
 from bitprint.cli.classify import classify
 from bitprint.cli.compare import compare
 from bitprint.cli.console import fail
+from bitprint.cli.demo import demo
 from bitprint.cli.evaluate import evaluate
+from bitprint.cli.manage import add, check, edit, info, list_references, remove
+from bitprint.cli.recognize import recognize
 from bitprint.errors import ArgumentError, BitprintError
 
 app = typer.Typer(
@@ -15,6 +18,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
+app.command()(recognize)
+app.command()(add)
+app.command()(remove)
+app.command()(edit)
+app.command("list")(list_references)
+app.command()(info)
+app.command()(check)
 app.command()(classify)
 app.command()(compare)
 app.command()(evaluate)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, root, splat, store, total
 
 SIDE = 16  # gradients along a patch; the samples reach one further on each side
@@ -24,14 +24,6 @@ COSINES, SINES = (f(np.arange(WIDTH) * math.tau / WIDTH).astype(np.float32) for 
 _offset = np.arange(SIDE) - (SIDE - 1) / 2
 _centre = (np.arange(CELLS)[:, None] - (CELLS - 1) / 2) * SIDE / CELLS
 SHARES = ((1 - abs(_offset - _centre) * CELLS / SIDE).clip(0) * np.exp(-2 * (_offset / SIDE) ** 2)).astype(np.float32)
-
-
-def pool_gradients(level: np.ndarray, points: np.ndarray, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 128) float32 square roots of histograms that sum to 1, and each patch's (n,) gradient energy."""
-    pooled, energy = np.empty((len(points), LENGTH), np.float32), np.empty(len(points), np.float32)
-    scratch = np.empty(len(ALONG), np.float32), np.empty((3, SIDE * SIDE), np.float32)
-    _pool(level, frozen(points), frozen(angles), *scratch, np.empty((SIDE, CELLS * WIDTH), np.float32), pooled, energy)
-    return pooled, energy
 
 
 @inlined
@@ -93,18 +85,12 @@ def _pool_columns(rows: np.ndarray, pooled: np.ndarray, start: int) -> float:
 
 
 @kernel
-def _pool(
-    level: np.ndarray,
-    points: np.ndarray,
-    angles: np.ndarray,
-    patch: np.ndarray,
-    gradients: np.ndarray,
-    rows: np.ndarray,
-    pooled: np.ndarray,
-    energy: np.ndarray,
-) -> None:
-    for i in range(len(points)):
-        _sample(level, points[i, 0], points[i, 1], angles[i], patch)
+def pool_gradients(level: np.ndarray, frames: np.ndarray, pooled: np.ndarray, energy: np.ndarray) -> None:
+    """For (n, 3) frames, fill (n, 128) `pooled` with the roots of histograms that sum to 1, and (n,) `energy`."""
+    patch, gradients = np.empty(len(ALONG), np.float32), np.empty((3, SIDE * SIDE), np.float32)
+    rows = np.empty((SIDE, CELLS * WIDTH), np.float32)
+    for i in range(len(frames)):
+        _sample(level, frames[i, 0], frames[i, 1], frames[i, 2], patch)
         _differentiate(patch, gradients)
         _pool_rows(gradients, rows)
         energy[i] = _pool_columns(rows, pooled, i * LENGTH)

@@ -12,7 +12,6 @@ from bitprint.features.peaks import find_peaks
 from bitprint.features.projection import BIT_COUNT, to_bits
 from bitprint.features.smoothing import smooth
 from bitprint.images import Picture, fit_size, resize
-from bitprint.jit import frozen
 
 STEP = math.sqrt(2)  # between levels; a patch still matches one that is half a step off
 SMALLEST_SIDE = 20  # a level narrower than a patch describes nothing
@@ -47,24 +46,23 @@ class Pyramid:
 
     def measure(self, count: int, finest: int = 0) -> list[np.ndarray]:
         """As `describe`, before the bits: points, scales, angles, gradient energy and pooled gradients."""
-        levels = self._build(finest)
-        parts = [[np.empty(shape, np.float32) for shape in ((0, 2), 0, 0, 0, (0, LENGTH))]]
+        levels, done = self._build(finest), 0
+        room = min(count, sum(len(level.peaks) for level in levels))
+        frames, pooled, energy = (np.empty(shape, np.float32) for shape in ((room, 3), (room, LENGTH), room))
+        steps = np.empty((room, 2), np.float32)
         for depth in reversed(range(len(levels))):  # from the coarsest, so that what one cannot use passes to the next
             level = levels[depth]
             share = COARSE_SHARE**depth * (1 - COARSE_SHARE) / (1 - COARSE_SHARE ** (depth + 1))
-            wanted = max(level.taken, min(len(level.peaks), round(count * share)))
-            if wanted > level.taken:
-                parts.append(self._measure(level.pixels, frozen(level.peaks[level.taken : wanted])))
-            level.taken, count = wanted, count - wanted
-        return [np.concatenate(column) for column in zip(*parts, strict=True)]
-
-    def _measure(self, pixels: np.ndarray, peaks: np.ndarray) -> list[np.ndarray]:
-        angles = orient(pixels, peaks)
-        pooled, energy = pool_gradients(pixels, peaks, angles)
-        across, down = self.picture.size[0] / pixels.shape[1], self.picture.size[1] / pixels.shape[0]
-        step = np.array([across, down], np.float32)
-        scales = np.full(len(peaks), PATCH * math.sqrt(across * down), np.float32)
-        return [(peaks + 0.5) * step - 0.5, scales, angles, energy, pooled]
+            peaks = level.peaks[level.taken : max(0, round(count * share))]
+            new = slice(done, done := done + len(peaks))
+            orient(level.pixels, peaks, frames[new])
+            pool_gradients(level.pixels, frames[new], pooled[new], energy[new])
+            steps[new] = self.picture.size[0] / level.pixels.shape[1], self.picture.size[1] / level.pixels.shape[0]
+            level.taken += len(peaks)
+            count -= level.taken
+        frames, steps = frames[:done], steps[:done]
+        scales = PATCH * np.sqrt(steps[:, 0] * steps[:, 1])
+        return [(frames[:, :2] + 0.5) * steps - 0.5, scales, frames[:, 2].copy(), energy[:done], pooled[:done]]
 
     def _build(self, finest: int) -> list[Level]:
         levels: list[Level] = []

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.features.peaks import vertex
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.features.peaks import place_of, vertex
+from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import WIDTH, larger, load, magnitude, root, smaller, store, where_above
 
 BINS = 32
@@ -15,15 +15,6 @@ ROWS, COLUMNS = 13, 16  # of the gradients read; a level must be two pixels larg
 RAMP = np.arange(WIDTH, dtype=np.float32)
 SPREAD = np.array([1, 4, 9, 14, 16, 14, 9, 4, 1], np.float32)  # smooths the histogram, so that its peak is steady
 PAD = len(SPREAD) // 2
-
-
-def orient(level: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(n,) float32 angles in radians, for (n, 2) points of a smoothed level."""
-    angles = np.empty(len(points), np.float32)
-    votes = ROWS * COLUMNS
-    scratch = np.empty(votes, np.int32), np.empty(votes, np.float32), np.empty((3, 2 * BINS), np.float32)
-    _orient(level, frozen(points), *scratch, angles)
-    return angles
 
 
 @inlined
@@ -74,15 +65,17 @@ def _histogram(bins: np.ndarray, weights: np.ndarray, tallies: np.ndarray) -> No
 
 
 @kernel
-def _orient(
-    level: np.ndarray, points: np.ndarray, bins: np.ndarray, weights: np.ndarray, tallies: np.ndarray, out: np.ndarray
-) -> None:
-    for i in range(len(points)):
-        _cast_votes(level, points[i, 0], points[i, 1], bins, weights)
+def orient(level: np.ndarray, peaks: np.ndarray, frames: np.ndarray) -> None:
+    """Fill (n, 3) float32 `frames` with the x, y and angle, in radians, of n of a smoothed level's peaks."""
+    bins, weights = np.empty(ROWS * COLUMNS, np.int32), np.empty(ROWS * COLUMNS, np.float32)
+    tallies = np.empty((3, 2 * BINS), np.float32)
+    for i in range(len(peaks)):
+        frames[i, 0], frames[i, 1] = place_of(level, peaks[i], weights)
+        _cast_votes(level, frames[i, 0], frames[i, 1], bins, weights)
         _histogram(bins, weights, tallies)
         best, peak = 0, tallies[2, 0]
         for k in range(1, BINS):
             if tallies[2, k] > peak:
                 best, peak = k, tallies[2, k]
         shift = vertex(tallies[2, (best - 1) & BINS - 1], peak, tallies[2, (best + 1) & BINS - 1])
-        out[i] = (best + shift) * (math.tau / BINS)
+        frames[i, 2] = (best + shift) * (math.tau / BINS)

@@ -6,26 +6,30 @@ import numpy as np
 
 from bitprint.jit import inlined, kernel
 from bitprint.jit.bits import lowest_bit
-from bitprint.jit.lanes import WIDTH, larger, load, mask_above, store
+from bitprint.jit.lanes import WIDTH, larger, load, mask_above, root, splat, store, where_above
 
 EDGE_PENALTY = 0.04  # times the trace squared: a ridge has a large trace and no fixed place along it
 FAINTEST = 0.02  # the least response, on grey levels of 0..255: low enough for dim paintings, above JPEG noise
 BORDER = 3  # pixels at the edge in which no point is sought
 CELL = 40  # pixels; within a cell, the k-th strongest point's response is divided by k^1.5
-CELL_ROOM = CELL * CELL // 4  # maxima are never neighbours, so a cell holds no more than this
+CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours, so a cell holds no more than this
+STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
 
 
 def find_peaks(level: np.ndarray) -> np.ndarray:
-    """(n, 2) float32 (x, y), to sub-pixel, best first, of a smoothed float32 level at least 16 wide and high."""
+    """The peaks of a smoothed float32 level at least 16 wide and high, best first, as int64 keys for `place_of`.
+
+    A key is the negated bits of a merit, which order as the floats do, above the pixel's flat index. So one integer sort
+    ranks them, and equal merits have the same order on every CPU.
+    """
     height, width = level.shape
     columns = width // CELL + 1
-    peaks = np.empty((3, (height // 2 + 1) * (width // 2 + 1)), np.float32)
-    cells = np.empty((columns, 3, CELL_ROOM), np.float32)
-    count = _find_peaks(level, np.zeros((4, width + WIDTH), np.float32), cells, np.zeros(columns, np.int64), peaks)
-    # Positive floats order as their bits do. With the place in the low half, equal ones keep an order on every CPU.
-    keys = peaks[2, :count].view(np.int32).astype(np.int64) << 32 | np.arange(count)
+    keys = np.empty((height // 2 + 1) * (width // 2 + 1), np.int64)
+    cells = np.empty((columns, CELL_ROOM + WIDTH), np.float32), np.empty((columns, CELL_ROOM), np.int32)
+    rows = np.zeros((4, width + STRETCH), np.float32)
+    keys = keys[: _find_peaks(level, rows, *cells, np.zeros(columns, np.int64), keys)]
     keys.sort()
-    return peaks[:2, keys[::-1] & 0xFFFFFFFF].T
+    return keys
 
 
 @inlined
@@ -55,45 +59,66 @@ def _maxima(rows: np.ndarray, above: int, here: int, below: int) -> int:
 @inlined
 def vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three values has its top, from -0.5 to 0.5."""
-    return (after - before) / (np.float32(4) * peak - np.float32(2) * (before + after) + np.float32(1e-12))
+    curve = np.float32(4) * peak - np.float32(2) * (before + after)
+    return min(max((after - before) / max(curve, np.float32(1e-12)), np.float32(-0.5)), np.float32(0.5))
 
 
 @inlined
-def _empty_cells(cells: np.ndarray, filled: np.ndarray, peaks: np.ndarray, count: int) -> int:
-    """Move a row of cells into `peaks`, each response divided by its rank in the cell to the power 1.5."""
+def place_of(level: np.ndarray, key: int, scratch: np.ndarray) -> tuple[float, float]:
+    """A peak's (x, y), to sub-pixel. `scratch` holds 24 floats."""
+    width = level.shape[1]
+    y, x = divmod(key & 0xFFFFFFFF, width)
+    left = min(x - 1, width - 1 - WIDTH)
+    for row in range(3):
+        store(scratch, row * WIDTH, _response(level, (y + row - 1) * width + left, width))
+    at = WIDTH + x - left
+    across = vertex(scratch[at - 1], scratch[at], scratch[at + 1])
+    return x + across, y + vertex(scratch[at - WIDTH], scratch[at], scratch[at + WIDTH])
+
+
+@inlined
+def _empty_cells(responses: np.ndarray, places: np.ndarray, filled: np.ndarray, keys: np.ndarray, count: int) -> int:
+    """Move a row of cells into `keys`. A peak's merit is its response over its rank in the cell to the power 1.5."""
     for cell in range(len(filled)):
-        for k in range(filled[cell]):
-            rank = np.int32(1)
-            for other in range(filled[cell]):
-                rank = np.int32(rank + (cells[cell, 2, other] > cells[cell, 2, k]))
-            peaks[0, count], peaks[1, count] = cells[cell, 0, k], cells[cell, 1, k]
-            peaks[2, count] = cells[cell, 2, k] / (np.float32(rank) * np.sqrt(np.float32(rank)))
-            count += 1
+        start, length = cell * responses.shape[1], filled[cell]
+        store(responses, start + length, splat(0))
+        for k in range(0, length, WIDTH):
+            own, rank = load(responses, start + k), splat(1)
+            for other in range(length):
+                rank += where_above(responses[cell, other], own, 1, 0)
+            store(responses, responses.shape[1] * (cell + 1) - WIDTH, own / (rank * root(rank)))
+            for lane in range(min(WIDTH, length - k)):
+                merit = np.float32(responses[cell, responses.shape[1] - WIDTH + lane]).view(np.int32)
+                keys[count] = np.int64(0x7FFFFFFF - merit) << 32 | places[cell, k + lane]
+                count += 1
         filled[cell] = 0
     return count
 
 
 @kernel
-def _find_peaks(level: np.ndarray, rows: np.ndarray, cells: np.ndarray, filled: np.ndarray, peaks: np.ndarray) -> int:
-    """`rows` holds the last four rows of responses, and `cells` the (x, y, response) of the current row of cells."""
+def _find_peaks(
+    level: np.ndarray, rows: np.ndarray, responses: np.ndarray, places: np.ndarray, filled: np.ndarray, keys: np.ndarray
+) -> int:
+    """`rows` holds the last four rows of responses; `responses` and `places` the peaks of the current row of cells."""
     height, width = level.shape
     stride, count = rows.shape[1], 0
     for y in range(BORDER - 2, height - BORDER):
-        above, here, below = (y - 1) & 3, y & 3, (y + 1) & 3
+        above, here, below = ((y - 1) & 3) * stride, (y & 3) * stride, ((y + 1) & 3) * stride
         for start in range(1, width - 1, WIDTH):
             x = min(start, width - 1 - WIDTH)
-            store(rows, below * stride + x, _response(level, (y + 1) * width + x, width))
-        for start in range(BORDER, width - BORDER if y >= BORDER else 0, WIDTH):
-            found = _maxima(rows, above * stride + start, here * stride + start, below * stride + start)
+            store(rows, below + x, _response(level, (y + 1) * width + x, width))
+        for start in range(BORDER, width - BORDER if y >= BORDER else 0, STRETCH):
+            found = 0
+            for k in range(0, STRETCH, WIDTH):
+                found |= _maxima(rows, above + start + k, here + start + k, below + start + k) << k
+            found &= (1 << min(width - BORDER - start, STRETCH)) - 1
             while found:
-                x = start + lowest_bit(found)
+                x = np.uint64(start + lowest_bit(found))
                 found &= found - 1
-                if x < width - BORDER:
-                    cell, peak = x // CELL, rows[here, x]
-                    cells[cell, 0, filled[cell]] = x + vertex(rows[here, x - 1], peak, rows[here, x + 1])
-                    cells[cell, 1, filled[cell]] = y + vertex(rows[above, x], peak, rows[below, x])
-                    cells[cell, 2, filled[cell]] = peak
-                    filled[cell] += 1
+                cell = x // np.uint64(CELL)
+                slot = np.uint64(filled[cell])
+                responses[cell, slot], places[cell, slot] = rows[y & 3, x], y * width + np.int64(x)
+                filled[cell] += 1
         if y % CELL == CELL - 1 or y == height - BORDER - 1:
-            count = _empty_cells(cells, filled, peaks, count)
+            count = _empty_cells(responses, places, filled, keys, count)
     return count

@@ -23,8 +23,10 @@ class Selection:
 
     def admits(self, label: str, metadata: Mapping[str, Any]) -> bool:
         """Whether a reference is one of them."""
-        wanted = (self.where or {}).items()
-        has_metadata = all(key in metadata and metadata[key] == value for key, value in wanted)
+        wanted = (self.where or {}).items()  # text also matches a number spelt so, since a CSV or a shell has only text
+        has_metadata = all(
+            key in metadata and value in (metadata[key], json.dumps(metadata[key])) for key, value in wanted
+        )
         return has_metadata and (self.labels is None or label in self.labels)
 
 

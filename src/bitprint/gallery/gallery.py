@@ -4,24 +4,22 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any
 
 from bitprint.errors import ArgumentError, BitprintError, GalleryError, UnknownReferenceError
 from bitprint.features.keypoints import FEATURE_VERSION
 from bitprint.gallery import store
 from bitprint.gallery.catalogue import Catalogue, LocalCatalogue
+from bitprint.gallery.collection import Collection
 from bitprint.gallery.database import FORMAT_VERSION, Database
 from bitprint.gallery.indexer import Indexer
-from bitprint.gallery.ingest import Ingest, Job, Outcome, absolute, examine
-from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs
+from bitprint.gallery.ingest import Examiner, Ingest, Job, absolute, examine, examine_on_threads
+from bitprint.gallery.jobs import Metadata
 from bitprint.gallery.migration import with_current_features
-from bitprint.gallery.recognizer import Recognizer
-from bitprint.images import Channels, PictureLike
-from bitprint.parallel import ordered_map
 from bitprint.results import AddReport, Reference
 
 
-class Gallery(Recognizer):
+class Gallery(Collection):
     """Reference pictures, and the means to find them in photos. Threads may share one.
 
     Args:
@@ -36,72 +34,29 @@ class Gallery(Recognizer):
         self._indexer = Indexer(self._database)
         self._view: LocalCatalogue | None = None
 
-    def add(
-        self,
-        picture: PictureLike,
-        label: str | None = None,
-        metadata: Metadata | None = None,
-        *,
-        channels: Channels = None,
-        replace: bool = False,
-    ) -> Reference:
-        """Add one view of `label`; by default a label of its own, from the file's name.
-
-        The same picture under the same label is not added twice. With `replace`, the label's other views are removed
-        in the same step. A colour array is taken as RGB unless `channels` is "bgr".
-        """
-        self._database.check_writable()
-        job = make_job(picture, label, metadata, channels)
-        outcome = examine(job, self._database)
-        if isinstance(outcome, BitprintError):
-            raise outcome
-        report = Ingest(self._database, self._indexer, replace=replace).run([(job, outcome)])
-        return (report.added + report.updated + report.unchanged)[0]
-
-    def add_many(
-        self,
-        pictures: Iterable[PictureLike],
-        labels: Iterable[str | None] | None = None,
-        metadata: Iterable[Metadata | None] | None = None,
-        *,
-        channels: Channels = None,
-        progress: Callable[[], None] | None = None,
-    ) -> AddReport:
-        """Add pictures on all cores. One that fails is reported and the rest go on. `progress` is called after each."""
-        return self.ingest(many_jobs(pictures, labels, metadata, channels), progress=progress)
-
-    def add_folder(
-        self,
-        folder: str | os.PathLike[str],
-        label_from: Literal["file", "folder"] = "file",
-        *,
-        sync: bool = False,
-        progress: Callable[[], None] | None = None,
-    ) -> AddReport:
-        """Add every picture below a folder, labelled by its path there less the suffix, or by its sub-folder.
-
-        With `sync`, references that came from this folder also follow its renamed, changed and deleted files.
-        """
-        return self.ingest(folder_jobs(folder, label_from, {}), sync=[folder] if sync else [], progress=progress)
-
     def ingest(
         self,
         jobs: Iterable[Job],
         *,
         sync: Iterable[str | os.PathLike[str]] = (),
         progress: Callable[[], None] | None = None,
-        examiner: Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]] | None = None,
+        examiner: Examiner = examine_on_threads,
     ) -> AddReport:
-        """The work behind every bulk add. `sync` names folders whose files are all among the jobs."""
         self._database.check_writable()
         folders = [absolute(Path(folder, "x"))[:-1] for folder in sync]
         run = Ingest(self._database, self._indexer, sync=bool(folders), progress=progress)
         if folders:
             jobs = list(jobs)
             run.note_departed(folders, {job.source for job in jobs})
-        if examiner:
-            return run.run(examiner(jobs, self._database))
-        return run.run(ordered_map(lambda job: (job, examine(job, self._database)), jobs))
+        return run.run(examiner(jobs, self._database))
+
+    def put(self, job: Job, replace: bool) -> Reference:
+        self._database.check_writable()
+        outcome = examine(job, self._database)
+        if isinstance(outcome, BitprintError):
+            raise outcome
+        report = Ingest(self._database, self._indexer, replace=replace).run([(job, outcome)])
+        return (report.added + report.updated + report.unchanged)[0]
 
     def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
         """Remove every view of a label, or the one reference with an id, and return what was removed."""
@@ -135,6 +90,11 @@ class Gallery(Recognizer):
         with self._database.reading() as sql:
             return store.select(sql, "label = ? ORDER BY id", store.checked_label(label))
 
+    def after(self, id: int, limit: int) -> list[Reference]:
+        """The next references after an id, oldest first."""
+        with self._database.reading() as sql:
+            return store.select(sql, "id > ? ORDER BY id LIMIT ?", id, limit)
+
     def find(self, text: str = "", offset: int = 0, limit: int = 100) -> tuple[int, list[Reference]]:
         """How many labels contain the text, in any case, and a page of their references, newest first."""
         if not 0 <= min(offset, limit) <= max(offset, limit) < 2**63:
@@ -150,12 +110,6 @@ class Gallery(Recognizer):
             for (jpeg,) in sql.execute("SELECT jpeg FROM copies WHERE id = ?", [store.get(sql, id).id]).fetchall():
                 return jpeg
         raise UnknownReferenceError(f"no reference has id {id}")
-
-    def check(self, ids: Iterable[int] | None = None) -> Iterator[Reference]:
-        """Every reference, or those with the ids, with its twins found and its quality lowered for them."""
-        from bitprint.gallery.twins import with_twins
-
-        return ordered_map(partial(with_twins, self.catalogue()), self if ids is None else map(self.get, ids))
 
     def info(self) -> dict[str, Any]:
         """Counts, versions and the bytes on disk, as JSON values."""
@@ -190,16 +144,14 @@ class Gallery(Recognizer):
             view = self._view = LocalCatalogue(self._database, index)
         return view
 
+    def freeze(self) -> None:
+        """Refuse changes through this object from now on, as if it had been opened read-only."""
+        self._database.read_only = True
+
     def close(self) -> None:
         """Release the gallery's files. Every change is already on disk."""
         self._database.close()
         self._indexer, self._view = Indexer(self._database), None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __len__(self) -> int:
         with self._database.reading() as sql:
@@ -207,11 +159,6 @@ class Gallery(Recognizer):
 
     def __iter__(self) -> Iterator[Reference]:
         return store.all_references(self._database)
-
-    def __contains__(self, item: object) -> bool:
-        if isinstance(item, Reference):
-            return item.id in (view.id for view in self.views(item.label))
-        return isinstance(item, str) and bool(self.views(item))
 
     def __repr__(self) -> str:
         return f"Gallery({str(self.path)!r})" if self.path else "Gallery()"

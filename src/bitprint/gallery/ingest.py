@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -14,10 +14,11 @@ from bitprint.errors import BitprintError
 from bitprint.gallery import store
 from bitprint.gallery.database import Database
 from bitprint.gallery.indexer import READER_LIMITS, Indexer
-from bitprint.gallery.preparing import digest_of, prepare
+from bitprint.gallery.preparing import prepare
 from bitprint.gallery.store import Prepared
-from bitprint.images import Channels, PictureLike, load
+from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.images.picture import name_of
+from bitprint.parallel import ordered_map
 from bitprint.results import AddReport, Reference, Skipped
 
 BATCH = 256  # references in one commit
@@ -32,14 +33,14 @@ class Job:
 
     Attributes:
         label: None to name it after its content.
-        naming: where the label came from. No other picture may have one made from a "file".
+        naming: "given" by the caller; made from the "file"'s name, and so for it alone; or "shared", as a folder's.
         metadata: as stored; None keeps what the reference has.
         source, stamp: the file's absolute path, and its size and time; None when it is no file.
     """
 
     picture: PictureLike
     label: str | None
-    naming: Literal["given", "file", "folder"]
+    naming: Literal["given", "file", "shared"]
     metadata: str | None
     channels: Channels = None
     source: bytes | None = None
@@ -49,6 +50,10 @@ class Job:
     def derived_label(self) -> str | None:
         """The label, unless the caller chose it."""
         return None if self.naming == "given" else self.label
+
+    def without_picture(self) -> "Job":
+        """The job with only its picture's name."""
+        return replace(self, picture=name_of(self.picture))
 
     def predecessors(self, sql: sqlite3.Connection, unchanged: bool = False) -> list[Reference]:
         """What this file became when it was added in the same way before, newest first, however relabelled since."""
@@ -75,20 +80,39 @@ def absolute(path: str | os.PathLike[str]) -> bytes:
 
 def examine(job: Job, database: Database | None = None) -> Outcome:
     """The work of one job, on any thread or machine. What the database already has is not decoded again."""
+    found = recall(job, database)
+    if not isinstance(found, Picture):
+        return found
     try:
-        if database and job.source:
-            with database.reading() as sql:
-                for known in job.predecessors(sql, unchanged=True):
-                    return known
-        picture = load(job.picture, job.channels)
-        digest = digest_of(picture)
-        if database:
-            with database.reading() as sql:
-                for _, prepared in store.records(sql, "digest = ? LIMIT 1", digest):
-                    return prepared
-        return prepare(picture, digest)
+        return prepare(found)
     except BitprintError as error:
         return error
+
+
+def recall(job: Job, database: Database | None) -> Outcome | Picture:
+    """A job's outcome if it can be had without decoding, and otherwise the picture that is still to be prepared."""
+    if database and job.source:
+        with database.reading() as sql:
+            for known in job.predecessors(sql, unchanged=True):
+                return known
+    try:
+        picture = load(job.picture, job.channels)
+    except BitprintError as error:
+        return error
+    if database:
+        digest = picture.digest
+        with database.reading() as sql:
+            for _, prepared in store.records(sql, "digest = ? LIMIT 1", digest):
+                return prepared
+    return picture
+
+
+Examiner = Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]]
+
+
+def examine_on_threads(jobs: Iterable[Job], database: Database) -> Iterable[tuple[Job, Outcome]]:
+    """Each job with its outcome, in order. The pictures are let go, so that a batch holds only what it will store."""
+    return ordered_map(lambda job: (job.without_picture(), examine(job, database)), jobs)
 
 
 class Ingest:

@@ -1,15 +1,17 @@
 """What callers ask to add, as jobs: each picture with its label and metadata."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from bitprint.errors import ArgumentError, PictureError
+from bitprint.errors import ArgumentError
 from bitprint.gallery.ingest import Job, file_identity
 from bitprint.gallery.store import checked_label, metadata_text
 from bitprint.images import Channels, PictureLike, find_pictures, label_for
@@ -26,6 +28,11 @@ def make_job(picture: PictureLike, label: str | None, metadata: Metadata | None,
         return Job(picture, checked_label(label), "given", text, channels, *file_identity(picture))
     name = label_for(Path(Path(picture).name)) if isinstance(picture, str | os.PathLike) else None
     return Job(picture, name, "file", text, channels, *file_identity(picture))
+
+
+def with_metadata(job: Job, metadata: Metadata) -> Job:
+    """The job with more metadata."""
+    return replace(job, metadata=metadata_text({**json.loads(job.metadata or "{}"), **metadata}))
 
 
 def many_jobs(
@@ -56,22 +63,14 @@ def many_jobs(
     return jobs()
 
 
-def folder_jobs(
-    folder: str | os.PathLike[str],
-    label_from: Literal["file", "folder"],
-    details: Mapping[Path, tuple[str | None, Metadata | None]],
-) -> list[Job]:
-    """A job for each picture below a folder. `details` gives some of them, by absolute path, a label or metadata."""
+def folder_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file") -> list[Job]:
+    """A job for each picture below a folder."""
     paths = find_pictures(folder)
-    if not paths:
-        raise PictureError(f"{os.fsdecode(folder)}: there are no pictures in this folder")
     relatives = [path.relative_to(folder) for path in paths]
     jobs = []
     for path, relative, label in zip(paths, relatives, _labels(relatives, label_from), strict=True):
-        given, metadata = details.get(path.resolve(), (None, None)) if details else (None, None)
-        naming: Literal["file", "folder"] = label_from if len(relative.parts) > 1 else "file"
-        job = make_job(path, given, metadata)
-        jobs.append(job if given is not None else Job(path, label, naming, job.metadata, None, job.source, job.stamp))
+        shared = label_from == "folder" and len(relative.parts) > 1
+        jobs.append(Job(path, label, "shared" if shared else "file", None, None, *file_identity(path)))
     return jobs
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bitprint.gallery.survey import Survey
+from bitprint.gallery.survey import CLOSER, FULL, Look, Survey
 from bitprint.search import Lead
 from bitprint.verify.clues import Clues, clues_of
 from bitprint.verify.rivals import LineUp
@@ -15,6 +15,7 @@ FAINTEST_LEAD = 0.25  # a lead scoring less has never been real
 LEAD_SHARE = 0.2  # nor is one with under this share of the best one's score worth a pose, while that one stands
 FAINTEST_RARITY = 1.7  # a pose with less support is not worth its pixels
 PLAIN_AGREEMENT = 0.7  # with this much of a reference confirmed, only a lead nearly as strong can be a rival
+BEYOND_DOUBT, WIDE_MARGIN = 1e-5, 0.5  # a p-value and a margin that more points do not overturn
 RIVALS = 5  # compared at a time
 RIVAL_SHARE = 0.3  # a rival has at least this share of the first sighting's likeness
 LARGEST_FAMILY = 100  # tied references that are listed
@@ -41,32 +42,41 @@ class Verdict:
     plain: bool = False  # a match so clear that another look would change nothing
     contested: bool = False  # something significant is there, even if it is none of the references
 
+    def settles(self, look: Look) -> bool:
+        """Whether there is no call for another look after this one."""
+        if look.points >= FULL.points:
+            return self.tied > 0
+        strong = self.tied == 1 and self.standings[0].p_value < BEYOND_DOUBT and self.standings[0].margin > WIDE_MARGIN
+        return self.plain or (strong and look.points >= CLOSER.points)
+
 
 class Judge:
-    """Weighs one survey's sightings. `trials` is how many times over the photo is searched, as with its mirror image."""
+    """Weighs one survey's sightings. `trials` is 2 when the photo's mirror image is searched too."""
 
     def __init__(self, survey: Survey, alpha: float, trials: int = 1) -> None:
         self.survey, self.alpha, self.trials = survey, alpha, trials
         self._clues: dict[Sighting, Clues] = {}
 
-    def first(self, leads: int, checks: int) -> Verdict:
-        """The verdict on the best-supported object, from at most `leads` poses and `checks` of appearance."""
-        found = self.survey.leads(leads + 1)
-        sightings = self._promising([lead for lead in found[:leads] if lead.score >= LEAD_SHARE * found[0].score])
-        for sighting in sightings[:checks]:
+    def first(self, look: Look) -> Verdict:
+        """Take a look, and give the verdict on the best-supported object."""
+        self.survey.look(look)
+        found = self.survey.leads(look.leads + 1)
+        sightings = self._promising([lead for lead in found[: look.leads] if lead.score >= LEAD_SHARE * found[0].score])
+        for sighting in sightings[: look.checks]:
             if self.p_value(sighting) <= self.alpha:
                 alone = not self.survey.selection and all(
                     lead.score < LEAD_SHARE * found[0].score for lead in found[1:]
                 )
                 return self._contest(sighting, sightings, alone)
-        weighed = sorted((Standing(s, self.p_value(s), 0) for s in sightings[:checks]), key=lambda s: s.p_value)
+        weighed = sorted((Standing(s, self.p_value(s), 0) for s in sightings[: look.checks]), key=lambda s: s.p_value)
         return Verdict(_one_a_label(weighed))
 
-    def every(self, leads: int) -> Iterator[Verdict]:
-        """A verdict on each object. The points vote again after each round, so copies of one reference are all found."""
+    def every(self, look: Look) -> Iterator[Verdict]:
+        """A verdict on each object. The points vote again after each round, so all copies of a reference are found."""
+        self.survey.look(look)
         taken: list[Sighting] = []
         doubted: list[Sighting] = []
-        while sightings := self._promising(self.survey.leads(leads)):
+        while sightings := self._promising(self.survey.leads(look.leads)):
             free = self.survey.free.sum()
             for sighting in sightings:
                 if (

@@ -19,8 +19,6 @@ from bitprint.parallel import ordered_map
 from bitprint.results import Result
 
 ALPHA = 0.001
-QUICK_EFFORT, FULL_EFFORT = (2, 1), (8, 3)  # (leads given a pose, poses whose pixels are checked) in a pass
-ROUND = 24  # leads given a pose in each round of `recognize_all`
 MIRROR_HANDICAP = 0.75  # a symmetrical design is reported as it is, unless its mirror image is this much better
 
 
@@ -31,10 +29,18 @@ class Question:
     alpha: float
     mirror: bool
     selection: Selection | None
+    everything: bool
+    channels: Channels
 
     @classmethod
     def of(
-        cls, alpha: float, mirror: bool, labels: Iterable[str] | str | None, where: Mapping[str, Any] | None
+        cls,
+        alpha: float = ALPHA,
+        mirror: bool = False,
+        labels: Iterable[str] | str | None = None,
+        where: Mapping[str, Any] | None = None,
+        everything: bool = False,
+        channels: Channels = None,
     ) -> "Question":
         """From the arguments of `recognize`."""
         if not (isinstance(alpha, Real) and 0 < alpha < 1):
@@ -43,7 +49,8 @@ class Question:
             raise ArgumentError(f"where must map metadata keys to values, not {where!r}")
         names = [labels] if isinstance(labels, str) else labels
         wanted = None if names is None else frozenset(map(checked_label, checked_many(names, "labels")))
-        return cls(float(alpha), mirror, Selection(wanted, dict(where or {})) if wanted is not None or where else None)
+        selection = Selection(wanted, dict(where or {})) if wanted is not None or where else None
+        return cls(float(alpha), mirror, selection, everything, channels)
 
     def judges(self, picture: Picture, catalogue: Catalogue) -> list[Judge]:
         """One for the photo and, if asked, one for its mirror image."""
@@ -81,8 +88,8 @@ class Recognizer(ABC):
             channels: "rgb" or "bgr" for a colour array. Without it, colour decides only what both orders agree on.
             where: answer only with references whose metadata has all these values.
         """
-        question, picture = Question.of(alpha, mirror, labels, where), load(photo, channels)
-        return illustrated(self._first(picture, question), photo, picture, self)
+        picture = load(photo, channels)
+        return illustrated(self._first(picture, Question.of(alpha, mirror, labels, where)), photo, picture, self)
 
     def recognize_all(
         self,
@@ -93,7 +100,7 @@ class Recognizer(ABC):
         channels: Channels = None,
         where: Mapping[str, Any] | None = None,
     ) -> list[Result]:
-        """A match or an ambiguous result for each object in the photo, best supported first. Arguments as `recognize`."""
+        """A match or an ambiguous result for each object, best supported first. The arguments are `recognize`'s."""
         question, picture = Question.of(alpha, mirror, labels, where), load(photo, channels)
         return [illustrated(result, photo, picture, self) for result in self._every(picture, question)]
 
@@ -111,34 +118,32 @@ class Recognizer(ABC):
 
         A photo that cannot be read gives an "unknown" result whose `error` says why, and the rest go on.
         """
-        question = Question.of(alpha, mirror, labels, where)
+        question = Question.of(alpha, mirror, labels, where, channels=channels)
+        return ordered_map(lambda photo: self.answer(photo, question)[0], checked_many(photos, "photos"), workers)
 
-        def answer(photo: PictureLike) -> Result:
-            try:
-                return self._first(load(photo, channels), question)
-            except PictureError as error:
-                return Result("unknown", error=str(error))
-
-        return ordered_map(answer, checked_many(photos, "photos"), workers)
+    def answer(self, photo: PictureLike, question: Question) -> list[Result]:
+        """One photo of a batch. If it cannot be read, the one result carries the error."""
+        try:
+            picture = load(photo, question.channels)
+            return self._every(picture, question) if question.everything else [self._first(picture, question)]
+        except PictureError as error:
+            return [Result("unknown", error=str(error))]
 
     def _first(self, picture: Picture, question: Question) -> Result:
         """Look quickly; describe, search and judge in more detail only while there is doubt."""
         judges, best = question.judges(picture, self.catalogue()), Verdict([])
-        for number, look in enumerate(looks_for(picture, everything=False)):
-            for judge in judges:
-                judge.survey.look(look)
-            verdict = max((judge.first(*(FULL_EFFORT if number else QUICK_EFFORT)) for judge in judges), key=_merit)
+        for look in looks_for(picture, everything=False):
+            verdict = max((judge.first(look) for judge in judges), key=_merit)
             best = best if best.contested and not verdict.contested else verdict
-            if best.plain or (number and best.tied):
+            if best.settles(look):
                 break
         return result_of(best)
 
     def _every(self, picture: Picture, question: Question) -> list[Result]:
         """Look once, at full resolution, and keep the best verdict on each place."""
-        verdicts, kept = [], list[Verdict]()
-        for judge in question.judges(picture, self.catalogue()):
-            judge.survey.look(*looks_for(picture, everything=True))
-            verdicts += judge.every(ROUND)
+        (look,) = looks_for(picture, everything=True)
+        verdicts = [verdict for judge in question.judges(picture, self.catalogue()) for verdict in judge.every(look)]
+        kept: list[Verdict] = []
         for verdict in sorted(verdicts, key=_merit, reverse=True):
             if not any(verdict.standings[0].sighting.shares_place(other.standings[0].sighting) for other in kept):
                 kept.append(verdict)

@@ -20,30 +20,35 @@ from bitprint.verify.support import BACKGROUND, weigh
 
 
 class Look(NamedTuple):
-    """One pass: down to which level of the pyramid, how many points in all, and how many leaves to search for each."""
+    """The effort of one pass over a photo."""
 
-    finest: int
-    points: int
-    probes: int
+    finest: int  # level of the pyramid
+    points: int  # with those of the passes before
+    probes: int  # leaves searched for each point
+    leads: int  # given a pose
+    checks: int  # poses whose pixels are compared
 
 
 EXTENT = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one step larger
-QUICK, FULL = Look(0, 200, 4), Look(-2, 1100, 6)
-DEEP = Look(-3, 2200, 6)  # for large photos, in which a readable object can be small
+QUICK = Look(1, 140, 3, 1, 1)  # settles most photos taken of one thing
+CLOSER = Look(-1, 450, 5, 3, 1)  # on the same decode
+FULL = Look(-2, 1100, 6, 8, 3)
+DEEP = Look(-3, 2200, 6, 8, 3)  # for large photos, in which a readable object can be small
 LARGE_PHOTO = 1200  # extent
 FINEST = -7  # `recognize_all` goes down to the photo's own resolution, as far as this: 12.5 megapixels
 GROWTH = 1.85  # of its points with each level, while the area doubles
 MOST_ENLARGEMENT = 6  # a thumbnail has nothing more to show
 LONGEST_SIDE = 2000  # of level 0, for a panorama
+ROUND = 24  # leads given a pose in each round of `recognize_all`
 FEWEST_PLACES = 3
 
 
 def looks_for(picture: Picture, everything: bool) -> list[Look]:
     """The passes over a photo: to find the plainest object, stopping when sure, or else `everything`."""
     if not everything:
-        return [QUICK, FULL, DEEP] if picture.extent > LARGE_PHOTO else [QUICK, FULL]
+        return [QUICK, CLOSER, FULL, DEEP] if picture.extent > LARGE_PHOTO else [QUICK, CLOSER, FULL]
     finest = max(min(round(math.log(EXTENT / picture.extent, STEP)), DEEP.finest), FINEST)
-    return [Look(finest, round(DEEP.points * GROWTH ** (DEEP.finest - finest)), DEEP.probes)]
+    return [DEEP._replace(finest=finest, points=round(DEEP.points * GROWTH ** (DEEP.finest - finest)), leads=ROUND)]
 
 
 class Survey:
@@ -63,8 +68,9 @@ class Survey:
 
     def look(self, look: Look) -> None:
         """Describe the points that this pass adds, and search for them."""
-        if self.picture.extent > LARGE_PHOTO:  # decoding costs much the same at any reduction, so do it once for all
-            self.picture.decoded(self._pyramid.scale * STEP**-DEEP.finest)
+        # Decoding costs much the same at any reduction, so one decode serves the next passes too.
+        shared = DEEP if self.picture.extent > LARGE_PHOTO else CLOSER
+        self.picture.decoded(self._pyramid.scale * STEP ** -min(shared.finest, look.finest))
         enlarged = math.ceil(math.log(self._pyramid.scale / MOST_ENLARGEMENT, STEP))
         fresh = Keypoints.of(self._pyramid.describe(look.points, max(look.finest, enlarged)))
         self.points = self.points.joined(fresh)

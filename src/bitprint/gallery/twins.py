@@ -5,12 +5,13 @@ from dataclasses import replace
 from bitprint.features.keypoints import CANVAS
 from bitprint.gallery.catalogue import Catalogue
 from bitprint.gallery.judge import DECISIVE
-from bitprint.gallery.survey import QUICK, Survey
+from bitprint.gallery.survey import CLOSER, Survey
 from bitprint.results import Reference
 from bitprint.search import Lead
 from bitprint.verify.clues import clues_of
 from bitprint.verify.rivals import LineUp
 
+POINTS = 250
 LEADS = 8  # the most twins that are named
 LEAD_SHARE = 0.15  # of the reference's score against itself
 TWIN_AGREEMENT = 0.6  # the share of a twin's detail that the reference has too; cards with one frame have less
@@ -26,7 +27,7 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
     if not entries:
         return reference
     survey = Survey(entries[0].copy, catalogue)
-    survey.look(QUICK)
+    survey.look(CLOSER._replace(finest=0, points=POINTS))
     leads = survey.leads(LEADS + 1)
     others = [lead for lead in leads if lead.reference_id != reference.id and lead.score >= LEAD_SHARE * leads[0].score]
     rivals = [sighting for sighting in survey.sightings(others) if sighting.label != reference.label]

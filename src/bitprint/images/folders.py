@@ -35,12 +35,16 @@ def find_pictures(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def expand_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Files as they are, folders as the pictures in them, and wildcards that the shell left as what they match."""
+    """Files as they are, folders as the pictures in them, and wildcards as what they match."""
+    return [found for path in expand_wildcards(paths) for found in (find_pictures(path) if path.is_dir() else [path])]
+
+
+def expand_wildcards(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Do what a Windows shell leaves undone. A path that exists, or that matches nothing, stays as it is."""
     expanded = []
     for given in map(os.fspath, paths):
-        matches = [] if Path(given).exists() else sorted(glob.glob(given))  # noqa: PTH207 (the pattern may be absolute)
-        for path in map(Path, matches or [given]):
-            expanded += find_pictures(path) if path.is_dir() else [path]
+        matches = [] if os.path.lexists(given) else sorted(glob.glob(given))  # noqa: PTH207 (it may be absolute)
+        expanded += map(Path, matches or [given])
     return expanded
 
 

@@ -1,7 +1,10 @@
 """One loader for every kind of input."""
 
+import hashlib
 import math
 import os
+import struct
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal, TypeAlias, Union
 
@@ -36,7 +39,7 @@ class Picture:
     def __init__(self, name: str, source: bytes | np.ndarray, order_known: bool = True) -> None:
         self.name, self.order_known = name, order_known
         self.data = source if isinstance(source, bytes) else None
-        self._decoded = np.empty((0, 0, 3), np.uint8) if isinstance(source, bytes) else source
+        self._decoded = np.empty((0, 0, 3), np.uint8) if isinstance(source, bytes) else np.ascontiguousarray(source)
         self._grey: np.ndarray | None = None
         self._header = open_image(source) if isinstance(source, bytes) else None
         self.size = upright_size(self._header) if self._header else (self._decoded.shape[1], self._decoded.shape[0])
@@ -45,6 +48,12 @@ class Picture:
     def extent(self) -> float:
         """The side of a square of the same area: a measure of size that is fair to panoramas."""
         return math.sqrt(self.size[0] * self.size[1])
+
+    @cached_property
+    def digest(self) -> bytes:
+        """What makes two inputs the same picture: the file's bytes, or else the pixels."""
+        content = self._decoded.data if self.data is None else self.data
+        return hashlib.sha256(content).digest()[:16] + struct.pack("<II?", *self.size, self.order_known)
 
     def decoded(self, scale: float = 1.0) -> np.ndarray:
         """(h, w, 3) uint8 RGB at `scale` of the original size or larger, whichever is at hand. Do not write to it."""

@@ -13,7 +13,8 @@ import numpy as np
 
 from bitprint.features.keypoints import ANGLE, CANVAS, OCTAVE, Keypoints, X, Y
 from bitprint.jit import frozen, inlined, kernel
-from bitprint.jit.bits import hamming256, row256
+from bitprint.jit.bits import hamming256, lowest_bit, row256
+from bitprint.jit.lanes import WIDTH, load, magnitude, mask_above
 from bitprint.search import Lead
 
 UNIT = CANVAS / 2
@@ -26,6 +27,8 @@ OCTAVE_SLACK = 0.8
 PLACE_SLACK = 0.3  # patch widths, at the seed itself
 NOISE = 0.06  # patch widths: how well a true pair's places agree
 STIFFNESS = np.array([12.0, 12, 0, 12, 12, 0, 25, 25])  # 1 / variance of each entry of the homography, before any pair
+NEGLIGIBLE = 0.001  # a pair trusted less than this is left out of a fit
+HOPELESS = 1.0  # with less trust than this in all the pairs that a round's fit explains, there is no next round
 SECTORS = 64  # of angle, to find the reference's points that face one way
 # Columns of the table of pairs. PHOTO is the index of the photo's point, and (U, V) its place in the kernel's frame.
 PHOTO, REFERENCE, DISTANCE, MISS, U, V, TO_X, TO_Y, PATCH, TRUST = range(10)
@@ -55,8 +58,10 @@ def find_pose(photo: Keypoints, background: np.ndarray, reference: Keypoints, le
     to_canvas = np.array([[UNIT, 0, lead.source.real], [0, UNIT, lead.source.imag], [0, 0, 1]])
     seed = np.array([lead.source.real, lead.source.imag, -math.log2(abs(lead.ratio)), -cmath.phase(lead.ratio)])
     warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((len(photo), 10))
-    sectors = np.searchsorted(reference.frames[:, ANGLE], _SECTOR_EDGES)
-    sides = photo.words, photo.frames, frozen(background), reference.words, reference.frames, sectors
+    columns = np.zeros((4, len(reference) + WIDTH), np.float32)
+    columns[:, :-WIDTH] = reference.frames.T
+    sectors = columns[ANGLE, :-WIDTH].searchsorted(_SECTOR_EDGES)
+    sides = photo.words, photo.frames, frozen(background), reference.words, columns, sectors
     count = _refine(*sides, from_photo, seed, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
     indices = pairs[:count, :MISS].T.astype(np.int64)
     homography = np.linalg.inv(to_canvas @ warp.reshape(3, 3) @ from_photo)
@@ -83,20 +88,31 @@ def _carry(warp: np.ndarray, x: float, y: float, depth: float, angle: float) -> 
 
 @inlined
 def _best_partner(
-    query: tuple, words: np.ndarray, frames: np.ndarray, sectors: np.ndarray, expected: tuple, reach: float, turn: float
+    query: tuple,
+    words: np.ndarray,
+    columns: np.ndarray,
+    sectors: np.ndarray,
+    expected: tuple,
+    reach: float,
+    turn: float,
 ) -> tuple[int, int]:
     """The nearest descriptor among the reference's points that are about where, and how, one is expected."""
     x, y, octave, angle = expected
     first = int((angle - turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
     end = int((angle + turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
     best, least = -1, FARTHEST + 1
-    for step in range(sectors[first], sectors[end] + (len(words) if end < first else 0)):
-        j = step - len(words) if step >= len(words) else step
-        distance = hamming256(query, row256(words, j))
-        if distance < least:
-            near = (frames[j, X] - x) ** 2 + (frames[j, Y] - y) ** 2 < reach * reach
-            if near and abs(frames[j, OCTAVE] - octave) < OCTAVE_SLACK:
-                best, least = j, distance
+    for part in range(2):  # the angles may wrap round
+        low = sectors[first] if part == 0 else 0
+        high = (sectors[end] if first < end else len(words)) if part == 0 else (0 if first < end else sectors[end])
+        for start in range(low, high, WIDTH):
+            dx, dy = load(columns, start) - x, load(columns, columns.shape[1] + start) - y
+            in_step = mask_above(OCTAVE_SLACK, magnitude(load(columns, OCTAVE * columns.shape[1] + start) - octave))
+            near = mask_above(reach * reach, dx * dx + dy * dy) & in_step & (1 << min(high - start, WIDTH)) - 1
+            while near:
+                j = start + lowest_bit(near)
+                near &= near - 1
+                distance = hamming256(query, row256(words, j))
+                best, least = (j, distance) if distance < least else (best, least)
     return best, least
 
 
@@ -131,8 +147,9 @@ def _solve(system: np.ndarray, warp: np.ndarray) -> None:
 
 
 @inlined
-def _fit(pairs: np.ndarray, count: int, slope: float, system: np.ndarray, rows: np.ndarray, warp: np.ndarray) -> None:
-    """One step of least squares, in which a pair that the present warp leaves far apart hardly counts."""
+def _fit(pairs: np.ndarray, count: int, slope: float, system: np.ndarray, rows: np.ndarray, warp: np.ndarray) -> float:
+    """One step of least squares, in which pairs that the warp leaves far apart hardly count. Returns what does."""
+    trusted = 0.0
     for j in range(8):
         for k in range(9):
             system[j, k] = 0
@@ -143,8 +160,12 @@ def _fit(pairs: np.ndarray, count: int, slope: float, system: np.ndarray, rows: 
         x, y, depth = _apply(warp, pair[U], pair[V])
         variance = (NOISE * pair[PATCH]) ** 2 + slope * slope * (pair[U] ** 2 + pair[V] ** 2)
         surprise = ((x - pair[TO_X]) ** 2 + (y - pair[TO_Y]) ** 2) / variance
-        _accumulate(system, rows, pair, pair[TRUST] / (variance * (1 + surprise / 4) ** 2 * max(depth, 0.3) ** 2))
+        trust = pair[TRUST] / (1 + surprise / 4) ** 2
+        trusted += trust
+        if trust > NEGLIGIBLE:
+            _accumulate(system, rows, pair, trust / (variance * max(depth, 0.3) ** 2))
     _solve(system, warp)
+    return trusted
 
 
 @kernel
@@ -153,7 +174,7 @@ def _refine(
     frames: np.ndarray,
     background: np.ndarray,
     reference_words: np.ndarray,
-    reference_frames: np.ndarray,
+    columns: np.ndarray,
     sectors: np.ndarray,
     from_photo: np.ndarray,
     seed: np.ndarray,
@@ -162,8 +183,11 @@ def _refine(
     warp: np.ndarray,
     pairs: np.ndarray,
 ) -> int:
-    """`seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle."""
-    count = 0
+    """`columns` is the reference's frames, transposed.
+
+    `seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle.
+    """
+    count, trusted = 0, 0.0
     for stage in range(len(ROUNDS)):
         slope, last_slope, turn = ROUNDS[stage, 0], ROUNDS[stage, 1], ROUNDS[stage, 2]
         count = 0
@@ -174,25 +198,29 @@ def _refine(
             on_x, on_y, apart = seed[X] + UNIT * x, seed[Y] + UNIT * y, UNIT * math.sqrt(x * x + y * y)
             if not (depth > 0.2 and max(abs(on_x - UNIT), abs(on_y - UNIT)) < UNIT + 0.6 * slope * apart):
                 continue
-            change, angle = _carry(warp, x, y, depth, frames[i, ANGLE] + seed[ANGLE])
+            change, angle = 0.0, frames[i, ANGLE] + seed[ANGLE]
+            if stage:
+                change, angle = _carry(warp, x, y, depth, angle)
             octave = frames[i, OCTAVE] + seed[OCTAVE] + change
             patch = np.exp2(np.float32(octave))
             expected, reach = (on_x, on_y, octave, angle), PLACE_SLACK * patch + slope * apart
-            j, distance = _best_partner(
-                row256(words, i), reference_words, reference_frames, sectors, expected, reach, turn
-            )
+            j, distance = _best_partner(row256(words, i), reference_words, columns, sectors, expected, reach, turn)
             if j >= 0:
                 pair = pairs[count]
                 pair[PHOTO], pair[REFERENCE], pair[DISTANCE], pair[U], pair[V] = i, j, distance, u, v
                 pair[TO_X], pair[TO_Y] = (
-                    (reference_frames[j, X] - seed[X]) / UNIT,
-                    (reference_frames[j, Y] - seed[Y]) / UNIT,
+                    (columns[X, j] - seed[X]) / UNIT,
+                    (columns[Y, j] - seed[Y]) / UNIT,
                 )
                 pair[PATCH] = patch / UNIT
                 pair[TRUST] = min(max((background[i] - distance + 16) / 32, 0.15), 1) ** 2
                 count += 1
         for step in range(FITS):
-            _fit(pairs, count, last_slope * (0.4 * slope / last_slope) ** (1 - step / (FITS - 1)), system, rows, warp)
+            trusted = _fit(
+                pairs, count, last_slope * (0.4 * slope / last_slope) ** (1 - step / (FITS - 1)), system, rows, warp
+            )
+        if trusted < HOPELESS:
+            return 0
     for i in range(count):
         x, y, _ = _apply(warp, pairs[i, U], pairs[i, V])
         pairs[i, MISS] = math.sqrt((x - pairs[i, TO_X]) ** 2 + (y - pairs[i, TO_Y]) ** 2) / pairs[i, PATCH]

@@ -1,0 +1,263 @@
+"""A gallery split into shards, one for each worker, that answers as one gallery does.
+
+Only the search and the storage are split. The client describes a photo, merges every shard's neighbours and judges the
+leads, so a twin in another shard is a rival like any other.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bitprint.cluster.workers import Cluster, batched, opened, portable
+from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
+from bitprint.gallery import Gallery
+from bitprint.gallery.catalogue import Catalogue, Selection
+from bitprint.gallery.collection import Collection
+from bitprint.gallery.ingest import Job
+from bitprint.gallery.jobs import Metadata
+from bitprint.gallery.store import checked_label
+from bitprint.images import Picture
+from bitprint.images.picture import name_of
+from bitprint.results import AddReport, Reference, Skipped
+from bitprint.search import nearest_of
+from bitprint.search.tags import LARGEST_ID, OWNER_SHIFT, owners_of
+from bitprint.verify.entry import Entry
+
+MARKER = "shards.json"
+FORMAT_VERSION = 1
+ROUND = 256  # pictures sent to each shard at a time, on average
+PAGE = 4096  # references listed at a time
+Task = tuple[Any, ...]  # a function of a shard's Gallery, and its other arguments
+
+
+def is_sharded(folder: str | os.PathLike[str]) -> bool:
+    """Whether a folder holds a sharded gallery."""
+    return Path(folder, MARKER).is_file()
+
+
+class ShardedGallery(Collection):
+    """Stored galleries `shard-0`, `shard-1`, ... in one folder, which the client and every worker see at one path.
+
+    Args:
+        path: the folder.
+        scheduler: a Dask scheduler's address or a client. With None, this process opens the shards itself.
+        shards: how many to make, if the gallery is new; by default one for each worker.
+
+    A reference's id is its id in its shard, times the number of shards, plus the shard's number.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], scheduler: Any = None, shards: int | None = None) -> None:
+        self.path = Path(path).absolute()
+        self._cluster = None if scheduler is None else Cluster(scheduler)
+        self._workers = sorted(self._cluster.client.nthreads()) if self._cluster else []
+        self.shards = _count_shards(self.path, len(self._workers) if shards is None else shards)
+
+    def put(self, job: Job, replace: bool) -> Reference:
+        sent = self._sendable(job)
+        if not isinstance(sent, Job):
+            raise sent
+        shard = self._home(sent)
+        return self._public(shard, self.run({shard: (Gallery.put, sent, replace)})[shard])
+
+    def ingest(
+        self,
+        jobs: Iterable[Job],
+        *,
+        sync: Iterable[str | os.PathLike[str]] = (),
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        if list(sync):
+            raise ArgumentError("a sharded gallery cannot follow a folder: add and remove its references by label")
+        report = AddReport()
+        for batch in batched(jobs, ROUND * self.shards):
+            parts: dict[int, list[Job]] = {}
+            for job in batch:
+                if isinstance(sent := self._sendable(job), Job):
+                    parts.setdefault(self._home(sent), []).append(sent)
+                else:
+                    report.skipped.append(Skipped(name_of(job.picture), str(sent)))
+            for shard, part in self.run({shard: (Gallery.ingest, sent) for shard, sent in parts.items()}).items():
+                report.skipped.extend(part.skipped)
+                for kind in ("added", "unchanged", "updated"):
+                    getattr(report, kind).extend(self._public(shard, found) for found in getattr(part, kind))
+            if progress:
+                for _ in batch:
+                    progress()
+        return report
+
+    def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
+        """As `Gallery.remove`."""
+        return self._change(label, id, _remove)
+
+    def edit(
+        self,
+        label: str | None = None,
+        *,
+        id: int | None = None,
+        rename: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> list[Reference]:
+        """As `Gallery.edit`."""
+        return self._change(label, id, _edit, rename, metadata)
+
+    def get(self, id: int) -> Reference:
+        return self._public(id % self.shards, self._by_id(Gallery.get, id))
+
+    def picture(self, id: int) -> bytes:
+        return self._by_id(Gallery.picture, id)
+
+    def views(self, label: str) -> list[Reference]:
+        found = self.everywhere(Gallery.views, checked_label(label))
+        return [self._public(shard, view) for shard, views in found.items() for view in views]
+
+    def info(self) -> dict[str, Any]:
+        """As `Gallery.info`, summed over the shards."""
+        parts = list(self.everywhere(Gallery.info).values())
+        sums = {key: sum(part[key] for part in parts) for key in ("references", "labels", "bytes")}
+        return {**parts[0], **sums, "shards": self.shards}
+
+    def catalogue(self) -> Catalogue:
+        return _Shards(self)
+
+    def close(self) -> None:
+        if self._cluster:
+            self._cluster.close()
+
+    def run(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+        """Each shard's task, all at once: on that shard's worker or, once it is gone, on any other."""
+        calls = {shard: (_on_shard, self.path / f"shard-{shard}", *task) for shard, task in tasks.items()}
+        if self._cluster is None:
+            return {shard: call[0](*call[1:]) for shard, call in calls.items()}
+        started = {
+            k: self._cluster.submit(*call, worker=self._workers[k % len(self._workers)]) for k, call in calls.items()
+        }
+        return {shard: self._cluster.result(future) for shard, future in started.items()}
+
+    def everywhere(self, *task: Any) -> dict[int, Any]:
+        """One task on every shard."""
+        return self.run(dict.fromkeys(range(self.shards), task))
+
+    def own_ids(self, ids: Iterable[int], shard: int) -> list[int]:
+        """Those of the ids that are in a shard, as that shard knows them."""
+        return [found // self.shards for found in ids if found % self.shards == shard]
+
+    def __len__(self) -> int:
+        return sum(self.everywhere(len).values())
+
+    def __iter__(self) -> Iterator[Reference]:
+        for shard in range(self.shards):
+            page: list[Reference] = []
+            while page := self.run({shard: (Gallery.after, page[-1].id if page else 0, PAGE)})[shard]:
+                yield from (self._public(shard, reference) for reference in page)
+
+    def _sendable(self, job: Job) -> Job | Exception:
+        picture = portable(job.picture, job.channels)
+        return replace(job, picture=picture) if isinstance(picture, Picture) else picture
+
+    def _home(self, job: Job) -> int:
+        """A label's views all go to one shard, which can then tell that it has a picture already."""
+        assert isinstance(job.picture, Picture)
+        return zlib.crc32(job.picture.digest if job.label is None else job.label.encode()) % self.shards
+
+    def _public(self, shard: int, reference: Reference) -> Reference:
+        if (public := reference.id * self.shards + shard) > LARGEST_ID:
+            raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
+        return replace(reference, id=public)
+
+    def _by_id(self, method: Callable[..., Any], id: int) -> Any:
+        own, shard = divmod(id, self.shards)
+        try:
+            return self.run({shard: (method, own)})[shard]
+        except UnknownReferenceError:
+            raise UnknownReferenceError(f"no reference has id {id}") from None
+
+    def _change(
+        self, label: str | None, id: int | None, change: Callable[..., Any], *arguments: Any
+    ) -> list[Reference]:
+        if (label is None) == (id is None):
+            raise ArgumentError("give either a label or an id")
+        ids = [self.get(id).id] if id is not None else [view.id for view in self.views(str(label))]
+        if not ids:
+            raise UnknownReferenceError(f"no reference has the label {label!r}")
+        tasks = {shard: (change, self.own_ids(ids, shard), *arguments) for shard in {k % self.shards for k in ids}}
+        return [self._public(shard, found) for shard, changed in self.run(tasks).items() for found in changed]
+
+
+class _Shards:
+    """The `Catalogue` of a sharded gallery."""
+
+    def __init__(self, gallery: ShardedGallery) -> None:
+        self._gallery, self._size = gallery, 0
+
+    def __len__(self) -> int:
+        return self._size  # as of the last search, which always comes first
+
+    def neighbours(
+        self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
+    ) -> np.ndarray:
+        count = self._gallery.shards
+        tasks = {
+            k: (_neighbours, words, probes, among, frozenset(self._gallery.own_ids(without, k))) for k in range(count)
+        }
+        answers, lists = self._gallery.run(tasks), []
+        self._size = sum(size for size, _ in answers.values())
+        for shard, (_, tags) in answers.items():
+            owners = owners_of(tags)
+            lists.append(tags + (np.where(owners > 0, owners * (count - 1) + shard, 0) << OWNER_SHIFT).view(np.uint64))
+        return nearest_of(lists)
+
+    def entries(self, ids: list[int]) -> list[Entry]:
+        gallery = self._gallery
+        tasks = {shard: (_entries, gallery.own_ids(ids, shard)) for shard in {k % gallery.shards for k in ids}}
+        return [
+            replace(entry, reference=gallery._public(shard, entry.reference), points=replace(entry.points))
+            for shard, entries in gallery.run(tasks).items()
+            for entry in entries
+        ]
+
+
+def _count_shards(folder: Path, wanted: int) -> int:
+    """The number that the gallery has, making it if it is new. The marker is written last."""
+    try:
+        if not is_sharded(folder):
+            if wanted < 1:
+                raise GalleryError(f"there is no sharded gallery at {folder}")
+            if folder.exists() and any(not path.name.startswith(("shard-", ".")) for path in folder.iterdir()):
+                raise GalleryError(f"{folder} is not empty, and is not a sharded gallery")
+            for shard in range(wanted):
+                Gallery(folder / f"shard-{shard}").close()
+            (folder / ".marker").write_text(json.dumps({"format": FORMAT_VERSION, "shards": wanted}))
+            (folder / ".marker").replace(folder / MARKER)
+        marker = json.loads((folder / MARKER).read_text())
+        if marker["format"] > FORMAT_VERSION:
+            raise GalleryError(f"{folder} has a newer format than this bitprint reads: upgrade bitprint")
+        return int(marker["shards"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise GalleryError(f"{folder / MARKER}: {error}") from None
+
+
+def _on_shard(path: Path, function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(opened(path), *arguments)
+
+
+def _neighbours(gallery: Gallery, *arguments: Any) -> tuple[int, np.ndarray]:
+    catalogue = gallery.catalogue()
+    return len(catalogue), catalogue.neighbours(*arguments)
+
+
+def _entries(gallery: Gallery, ids: list[int]) -> list[Entry]:
+    return gallery.catalogue().entries(ids)
+
+
+def _remove(gallery: Gallery, ids: list[int]) -> list[Reference]:
+    return [removed for found in ids for removed in gallery.remove(id=found)]
+
+
+def _edit(gallery: Gallery, ids: list[int], rename: str | None, metadata: Metadata | None) -> list[Reference]:
+    return [edited for found in ids for edited in gallery.edit(id=found, rename=rename, metadata=metadata)]

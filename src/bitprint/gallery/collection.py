@@ -1,0 +1,115 @@
+"""What every kind of gallery does in the same way, given the few things that each does in its own."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Literal, Self
+
+from bitprint.errors import PictureError
+from bitprint.gallery.ingest import Job
+from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs
+from bitprint.gallery.recognizer import Recognizer
+from bitprint.gallery.twins import with_twins
+from bitprint.images import Channels, PictureLike
+from bitprint.parallel import ordered_map
+from bitprint.results import AddReport, Reference
+
+
+class Collection(Recognizer):
+    """References that can be added to, listed and checked."""
+
+    def add(
+        self,
+        picture: PictureLike,
+        label: str | None = None,
+        metadata: Metadata | None = None,
+        *,
+        channels: Channels = None,
+        replace: bool = False,
+    ) -> Reference:
+        """Add one view of `label`; by default a label of its own, from the file's name.
+
+        The same picture under the same label is not added twice. With `replace`, the label's other views are removed
+        in the same step. `channels` says whether a colour array is "rgb" or "bgr".
+        """
+        return self.put(make_job(picture, label, metadata, channels), replace)
+
+    def add_many(
+        self,
+        pictures: Iterable[PictureLike],
+        labels: Iterable[str | None] | None = None,
+        metadata: Iterable[Metadata | None] | None = None,
+        *,
+        channels: Channels = None,
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        """Add pictures on all cores, calling `progress` after each. One that fails is reported, and the rest go on."""
+        return self.ingest(many_jobs(pictures, labels, metadata, channels), progress=progress)
+
+    def add_folder(
+        self,
+        folder: str | os.PathLike[str],
+        label_from: Literal["file", "folder"] = "file",
+        *,
+        sync: bool = False,
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        """Add every picture below a folder, labelled by its path there less the suffix, or by its sub-folder.
+
+        With `sync`, references that came from this folder also follow its renamed, changed and deleted files.
+        """
+        jobs = folder_jobs(folder, label_from)
+        if sync:
+            check_not_empty(folder, jobs)
+        return self.ingest(jobs, sync=[folder] if sync else [], progress=progress)
+
+    def check(self, ids: Iterable[int] | None = None) -> Iterator[Reference]:
+        """Every reference, or those with the ids, with its twins found and its quality lowered for them."""
+        return ordered_map(partial(with_twins, self.catalogue()), self if ids is None else map(self.get, ids))
+
+    @abstractmethod
+    def put(self, job: Job, replace: bool) -> Reference:
+        """The work behind `add`."""
+
+    @abstractmethod
+    def ingest(
+        self,
+        jobs: Iterable[Job],
+        *,
+        sync: Iterable[str | os.PathLike[str]] = (),
+        progress: Callable[[], None] | None = None,
+    ) -> AddReport:
+        """The work behind every bulk add. `sync` names folders whose pictures are all among the jobs."""
+
+    @abstractmethod
+    def get(self, id: int) -> Reference:
+        """The reference with an id."""
+
+    @abstractmethod
+    def views(self, label: str) -> list[Reference]:
+        """The references under a label; empty if there are none."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release files and connections. Every change is already on disk."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Reference]: ...
+
+    def __contains__(self, item: object) -> bool:
+        if isinstance(item, Reference):
+            return item.id in (view.id for view in self.views(item.label))
+        return isinstance(item, str) and bool(self.views(item))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def check_not_empty(folder: str | os.PathLike[str], jobs: list[Job]) -> None:
+    """An empty folder is more often a wrong path or an unmounted drive than a wish to remove everything."""
+    if not jobs:
+        raise PictureError(f"{os.fsdecode(folder)}: there are no pictures in this folder")

@@ -1,0 +1,77 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from bitprint import Gallery
+from bitprint.gallery import ingest
+
+
+@pytest.fixture
+def photos(tmp_path, cover, shoot):
+    folder = tmp_path / "photos"
+    (folder / "sub").mkdir(parents=True)
+    for name, seed in (("a.jpg", 1), ("sub/a.jpg", 2), ("z.jpg", 99)):
+        (folder / name).write_bytes(shoot(cover(seed))[0])
+    return folder
+
+
+def test_a_folder_of_covers_and_a_folder_of_photos(command, covers_folder, photos):
+    code, out, err = command("recognize", covers_folder, photos)
+    assert (code, err) == (0, "6 pictures under 6 labels\n")
+    assert [line.split("\t")[1:3] for line in out.splitlines()] == [
+        ["match", "cover1"],
+        ["match", "cover2"],
+        ["unknown"],
+    ]
+
+
+def test_a_bad_photo_gets_its_line_and_the_rest_go_on(command, covers_folder, photos):
+    (photos / "b.jpg").touch()
+    code, out, err = command("recognize", covers_folder, photos / "?.jpg", "--json")
+    found, failed, unknown = map(json.loads, out.splitlines())
+    assert (code, err.count("b.jpg: the file is empty")) == (1, 1)
+    assert (found["status"], found["matches"][0]["label"], len(found["matches"][0]["corners"])) == (
+        "match",
+        "cover1",
+        4,
+    )
+    assert set(failed) == {"image", "error"}
+    assert unknown == {"image": str(photos / "z.jpg"), "status": "unknown", "matches": [], "ambiguous": []}
+
+
+def test_the_folder_is_described_once_and_then_followed(command, covers_folder, photos, tmp_path, monkeypatch):
+    covers = shutil.copytree(covers_folder, tmp_path / "covers")
+    command("recognize", covers, photos / "a.jpg")
+    monkeypatch.setattr(ingest, "prepare", None)
+    (covers / "cover1.jpg").rename(covers / "dune.jpg")
+    assert "\tdune\t" in command("recognize", covers, photos / "a.jpg")[1]
+    (covers / "dune.jpg").write_bytes(b"junk")
+    assert command("recognize", covers, photos / "a.jpg")[:2] == (1, f"{photos / 'a.jpg'}\tunknown\n")
+    assert len(list(covers.iterdir())) == 6
+
+
+def test_the_spreadsheet_and_the_drawings(command, cover, photos, tmp_path):
+    with Gallery(tmp_path / "g") as gallery:
+        gallery.add_many([cover(1), cover(2), cover(2)], ["=cmd()\n", "x", "y"], [{"isbn": "044"}, None, None])
+    (photos / "b.jpg").touch()
+    _, out, _ = command("recognize", gallery.path, photos, "--all", "--csv", tmp_path / "o.csv", "--draw", photos)
+    with (tmp_path / "o.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["status"] for row in rows] == ["match", "error", "ambiguous", "unknown"]
+    assert (rows[0]["label"], rows[0]["metadata"]) == ("'=cmd()\n", '{"isbn": "044"}')
+    assert sorted(json.loads(rows[2]["rivals"])) == ["x", "y"]
+    assert len(out.splitlines()) == 3
+    assert sorted(path.name for path in photos.glob("*.found.jpg")) == ["a-2.found.jpg", "a.found.jpg", "z.found.jpg"]
+
+
+@pytest.mark.parametrize("options", [["--alpha", "2"], ["--label", "typo"], ["--where", "x"], ["--csv", "a.jpg"]])
+def test_a_wrong_call_exits_with_two(command, covers_folder, photos, options):
+    code, out, err = command("recognize", covers_folder, photos, *options)
+    assert (code, out, "error:" in err) == (2, "", True)
+
+
+def test_a_mistyped_gallery_is_not_made(command, photos, tmp_path):
+    assert command("recognize", tmp_path / "typo", photos)[0] == 2
+    assert not (tmp_path / "typo").exists()

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+import bitprint
+from bitprint.features.keypoints import Keypoints
+from bitprint.features.native import Pyramid
+from bitprint.images import load
+
+BITS = {"native": 256, "orb": 256, "brisk": 512, "akaze": 486}
+
+
+@pytest.mark.parametrize("detector", BITS)
+@pytest.mark.parametrize("shape", [(1, 1), (300, 300), (3, 900)])
+def test_nothing_to_describe(detector, shape):
+    description = bitprint.describe(np.zeros(shape, np.uint8), detector)
+    assert description.bits.shape == (0, BITS[detector])
+
+
+@pytest.mark.parametrize("detector", BITS)
+def test_a_turned_picture_has_the_same_descriptors_at_turned_places(detector, cover):
+    a, b = bitprint.describe(cover(0), detector, 200), bitprint.describe(np.rot90(cover(0)), detector, 200)
+    assert a.bits.shape == (200, BITS[detector])
+    nearest = (a.bits[:, None] != b.bits).sum(2).argmin(1)
+    expected = np.c_[a.points[:, 1], 359 - a.points[:, 0]]
+    assert (np.hypot(*(b.points[nearest] - expected).T) < 3).mean() > 0.7
+
+
+def test_a_second_look_repeats_no_point(cover):
+    pyramid = Pyramid(load(cover(1)), 0.7)
+    first, second = pyramid.describe(100), pyramid.describe(400, finest=-1)
+    assert (len(first), len(second)) == (100, 300)
+    assert len({tuple(point) for point in np.vstack([first.points, second.points])}) == 400
+
+
+def test_stored_points_come_back_in_order_of_angle(cover):
+    points = Keypoints.of(bitprint.describe(cover(2)), 256 / 480)
+    back = Keypoints.from_bytes(points.to_bytes())
+    order = [points.words.tolist().index(row) for row in back.words.tolist()]
+    np.testing.assert_allclose(back.frames[:, :3], points.frames[order, :3], atol=0.005)
+    assert (np.diff(back.frames[:, 3]) >= 0).all()
+
+
+@pytest.mark.parametrize("arguments", [{"detector": "sift"}, {"count": 0}, {"count": 2.5}, {"side": -1}])
+def test_wrong_arguments(arguments, cover):
+    with pytest.raises(bitprint.BitprintError, match=next(iter(arguments))):
+        bitprint.describe(cover(0), **arguments)
+
+
+@pytest.mark.parametrize("matrix", [[1, 0], [[2, 0]], [[1], [1, 0]], [["1"]], [[]]])
+def test_bits_must_be_a_matrix_of_zeros_and_ones(matrix):
+    with pytest.raises(bitprint.BitprintError, match="bits"):
+        bitprint.Description.from_bits(matrix)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bitprint
+from bitprint.features.keypoints import Keypoints, stored_rows
+from bitprint.search import Index, Segment, Tree, find_leads, segment
+from bitprint.search.tags import distances_of, owners_of
+from bitprint.search.tree import _move_centres
+
+
+def hamming(a, b):
+    return np.unpackbits((a[:, None] ^ b).view(np.uint8), axis=2).sum(2)
+
+
+def random_words(seed, count, width=4):
+    return np.random.default_rng(seed).integers(0, 2**64, (count, width), np.uint64)
+
+
+@pytest.fixture(scope="module")
+def references(cover):
+    return [(seed + 1, Keypoints.of(bitprint.describe(cover(seed)), 256 / 480).to_bytes()) for seed in range(24)]
+
+
+@pytest.fixture(scope="module")
+def words(references):
+    return stored_rows(b"".join(data for _, data in references))[:, :4].copy()
+
+
+@pytest.fixture(scope="module")
+def tree(words):
+    return Tree.from_words(Tree.fit(words[::4], len(words)).to_words())
+
+
+@given(st.integers(0, 999), st.integers(1, 100), st.integers(1, 16))
+def test_descent_finds_the_nearest_centres(seed, count, probes):
+    centres, queries = random_words(seed, count), random_words(seed + 1, 5)
+    expected = np.full((5, probes), -1)
+    expected[:, :count] = hamming(queries, centres).argsort(1, kind="stable")[:, :probes]
+    np.testing.assert_array_equal(Tree.of([centres]).descend(queries, 1, probes), expected)
+
+
+def test_a_full_beam_is_exact_on_two_levels():
+    families, queries = [random_words(k, 3 if k == 0 else 20 * k) for k in range(4)], random_words(9, 50)
+    distances = hamming(queries, np.concatenate(families[1:]))
+    found = np.take_along_axis(distances, Tree.of(families).descend(queries, 3, 5), 1)
+    np.testing.assert_array_equal(found, np.sort(distances)[:, :5])
+
+
+def test_centres_are_majorities():
+    rows, owner, centres = random_words(0, 14), np.arange(14, dtype=np.int32) % 2, random_words(1, 2)
+    rows.flags.writeable = False
+    _move_centres(rows, owner, np.zeros((2, 256), np.int32), centres)
+    for k in range(2):
+        assert (
+            np.unpackbits(centres[k].view(np.uint8)) == np.unpackbits(rows[k::2].view(np.uint8), 1).mean(0).round()
+        ).all()
+
+
+@given(st.integers(0, 999), st.integers(0, 60))
+def test_searching_every_leaf_is_exact(seed, count):
+    rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4), Tree.of([random_words(7, 5)])
+    built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())])
+    found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6)
+    expected = np.full((4, 16), 255)
+    expected[:, :count] = np.sort(hamming(queries, rows[count:, :4]))[:, :16]
+    np.testing.assert_array_equal(distances_of(found), expected)
+    np.testing.assert_array_equal(owners_of(found), np.where(expected < 255, 2, 0))
+
+
+def test_recall_against_exact_search(references, words, tree, cover, shoot):
+    queries = Keypoints.of(bitprint.describe(shoot(cover(3))[0], count=400)).words
+    exact = hamming(queries, words).min(1)
+    found = distances_of(Index(tree, (Segment.build(tree, references),), np.ones(25, bool)).neighbours(queries, 6))
+    assert (found[:, 0] == exact)[exact < 45].mean() > 0.85
+
+
+def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, monkeypatch):
+    monkeypatch.setattr(segment, "SLAB_ROWS", 1000)
+    alive = np.arange(25) % 5 > 0
+    parts = Segment.build(tree, references[:20]), Segment.build(tree, references[20:])
+    merged = Segment.from_words(np.concatenate(list(segment.merge(parts, alive))), tree)
+    apart, together = (Index(tree, segments, alive).neighbours(words[::50], 4) for segments in (parts, (merged,)))
+    np.testing.assert_array_equal(distances_of(apart), distances_of(together))
+    assert len(merged) == 20 * 500
+
+
+def test_votes_give_the_reference_and_its_pose(references, tree, cover):
+    index = Index(tree, (Segment.build(tree, references),), np.ones(25, bool))
+    photo = Keypoints.of(bitprint.describe(np.rot90(cover(6), -1)))
+    best, second, *_ = find_leads(photo.frames, index.neighbours(photo.words, 4), 5)
+    assert (best.reference_id, second.score < best.score / 20) == (7, True)
+    assert best.ratio == pytest.approx(1j * 480 / 256, rel=0.1)
+    assert best.target == pytest.approx(480 + best.source * 1j * 480 / 256, abs=3)
