@@ -1,7 +1,6 @@
 """Each classifier's distance is the statistic that it is named for."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from bitprint import Description, distortions, stats
 from bitprint.classifiers import CentreClassifier, CriterionClassifier, ProfileClassifier, make_classifier, profiles
 from bitprint.images import find_pictures, load
 
-EMBLEMS = Path(__file__).parents[3] / "shared" / "data" / "emblems"
 RNG = np.random.default_rng(0)
 QUERY, *REFERENCES = (Description.from_bits(RNG.random((40 + 7 * k, 100)) < RNG.random(100)) for k in range(5))
 
@@ -81,9 +79,8 @@ def test_the_index_changes_no_ranking(monkeypatch, settings):
     assert indexed.rank(QUERY, top=5).labels == scanned.rank(QUERY, top=5).labels
 
 
-@pytest.mark.skipif(not EMBLEMS.is_dir(), reason="needs the emblems")
-def test_the_default_profile_names_real_emblems_through_noise_and_a_turn():
-    emblems = [load(path).grey() for path in find_pictures(EMBLEMS)]
+def test_the_default_profile_names_real_emblems_through_noise_and_a_turn(real_data):
+    emblems = [load(path).grey() for path in find_pictures(real_data / "emblems")]
     classifier, rng = ProfileClassifier().fit(emblems), np.random.default_rng(0)
     for spoil in (
         partial(distortions.gaussian_noise, sigma=70, rng=rng),
