@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bitprint.results import Match as Match
     from bitprint.results import Reference as Reference
     from bitprint.results import Result as Result
+    from bitprint.video import Tracker as Tracker
 
 _HOMES = {
     "BitprintError": "errors",
@@ -25,6 +26,7 @@ _HOMES = {
     "compare": "comparison",
     "draw": "drawing",
     "Gallery": "gallery",
+    "Tracker": "video",
     "AddReport": "results",
     "Match": "results",
     "Reference": "results",

@@ -9,6 +9,8 @@ from bitprint.cli.demo import demo
 from bitprint.cli.evaluate import evaluate
 from bitprint.cli.manage import add, check, edit, info, list_references, remove
 from bitprint.cli.recognize import recognize
+from bitprint.cli.serve import serve
+from bitprint.cli.video import video
 from bitprint.errors import ArgumentError, BitprintError
 
 app = typer.Typer(
@@ -26,6 +28,8 @@ app.command()(edit)
 app.command("list")(list_references)
 app.command()(info)
 app.command()(check)
+app.command()(video)
+app.command()(serve)
 app.command()(classify)
 app.command()(compare)
 app.command()(evaluate)

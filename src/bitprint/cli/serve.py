@@ -1,0 +1,50 @@
+"""`bitprint serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bitprint.cli.console import counted, tell
+from bitprint.cli.galleries import open_gallery
+
+PORT = 4212  # Pastec's, so that its clients need no change
+
+
+def serve(
+    gallery: Annotated[
+        Path,
+        typer.Argument(
+            metavar="GALLERY", help="A stored gallery, made if missing; or a folder of pictures, read-only."
+        ),
+    ],
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a key.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = PORT,
+    api_key: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", envvar="BITPRINT_API_KEY", show_envvar=True, help="Guards the whole gallery."),
+    ] = None,
+    recognize_key: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", envvar="BITPRINT_RECOGNIZE_KEY", show_envvar=True, help="Can only recognise."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A host name to answer to. Repeat it for each.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="A site whose pages may call the API. Repeat it for each.")
+    ] = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every change.")] = False,
+) -> None:
+    """Serve a gallery: a web page, a JSON API and Pastec's protocol, on one port."""
+    from bitprint.server import Access, Listener
+
+    access = Access(api_key, recognize_key, allow_host or (), allow_origin or ())
+    with Listener(host, port, access, tls_cert, tls_key) as listener, open_gallery(gallery, not read_only) as opened:
+        if read_only:
+            opened.freeze()
+        listener.serve(opened, lambda: tell(f"serving {counted(len(opened), 'reference')} at {listener.url}"))

@@ -1,0 +1,77 @@
+"""Request bodies: a picture, raw or in a form, and small texts."""
+
+import io
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from bitprint.errors import ArgumentError
+from bitprint.images import Picture, load
+
+IN_MEMORY = 8_000_000  # bytes: most phone photos. A larger body waits its turn in a temporary file
+MOST_TEXT = 1_000_000  # bytes of a JSON body, a form field or a tag
+MOST_FIELDS = 1000  # of a form; a filter's labels take one each
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A picture's bytes, the name that the client gave its file, and the other fields of its form."""
+
+    file: IO[bytes]
+    name: str | None = None
+    fields: list[tuple[str, str]] = field(default_factory=list)
+
+    def picture(self) -> Picture:
+        """Open it. The name is only ever text in a message or a label."""
+        self.file.seek(0)
+        named = io.BytesIO(self.file.read())
+        named.name = self.name or "the picture"
+        if named.getvalue()[:64].lstrip().startswith((b"{", b"http:", b"https:")):
+            raise ArgumentError("send the picture's bytes: this server fetches no URL and opens no path")
+        return load(named)
+
+
+@asynccontextmanager
+async def raw_upload(request: Request) -> AsyncIterator[Upload]:
+    """The body as it is, whatever its content type."""
+    with SpooledTemporaryFile(IN_MEMORY) as file:
+        async for chunk in request.stream():
+            file.write(chunk)
+        yield Upload(file)
+
+
+@asynccontextmanager
+async def any_upload(request: Request) -> AsyncIterator[Upload]:
+    """The one file of a multipart form, under any field name, or else the raw body."""
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        async with raw_upload(request) as upload:
+            yield upload
+        return
+    try:
+        form = await request.form(max_files=1, max_fields=MOST_FIELDS, max_part_size=MOST_TEXT)
+    except (FormParserError, UnicodeError) as error:
+        raise HTTPException(400, f"the multipart form is malformed: {error}") from None
+    try:
+        file = next((value for _, value in form.multi_items() if isinstance(value, UploadFile)), None)
+        if file is None:
+            raise ArgumentError("the form has no file: send the picture as one, as curl -F file=@photo.jpg does")
+        yield Upload(file.file, file.filename, [(k, v) for k, v in form.multi_items() if isinstance(v, str)])
+    finally:
+        await form.close()
+
+
+async def small_body(request: Request) -> bytes:
+    """A body that is no picture."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MOST_TEXT:
+            raise HTTPException(413, f"the body is over this route's limit of {MOST_TEXT // 10**6} MB")
+    return bytes(body)

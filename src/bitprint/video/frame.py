@@ -1,0 +1,68 @@
+"""One frame, and the reduced views of it that tracking reads."""
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from bitprint.images import Picture, fit_size, resize, to_grey
+from bitprint.verify.planes import box_of, local_zoom, scaling, shift
+
+THUMBNAIL_EXTENT = 100  # pixels: the smallest object that can be recognised still covers a few dozen
+CROP_MARGIN = 0.1  # of an outline's size, on each side: room for its outermost points' patches
+
+
+class Frame:
+    """Attributes:
+    number, time: from 0, and in seconds.
+    box: (4, 2), its corners.
+    """
+
+    def __init__(self, picture: Picture, number: int, time: float) -> None:
+        self.picture, self.number, self.time = picture, number, time
+        self.box = box_of(*picture.size)
+        self._halves = [picture.rgb()]
+
+    def view(self, pose: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """RGB pixels of `size`, where `pose` takes their coordinates to the frame's."""
+        pixels = self._reduced(local_zoom(pose, size[0] / 2, size[1] / 2))
+        to_pixels = scaling(pixels.shape[1] / self.picture.size[0], pixels.shape[0] / self.picture.size[1])
+        warp = shift(-0.5, -0.5) @ to_pixels @ pose @ shift(0.5, 0.5)
+        return cv2.warpPerspective(
+            pixels, warp, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
+        )
+
+    def crop(self, outline: np.ndarray) -> tuple[Picture, np.ndarray] | None:
+        """The part around an outline, and the homography from that part to the frame; None if it is out of view."""
+        margin = CROP_MARGIN * np.ptp(outline, axis=0)
+        bounds = np.array([outline.min(0) - margin, outline.max(0) + margin]).clip(0, self.picture.size)
+        (left, top), (right, bottom) = bounds.astype(int).tolist()
+        if left == right or top == bottom:
+            return None
+        pixels = self._halves[0][top:bottom, left:right].copy()
+        return Picture(self.picture.name, pixels, self.picture.order_known), shift(left, top)
+
+    @cached_property
+    def thumbnail(self) -> np.ndarray:
+        """(h, w) uint8 grey."""
+        reduction = self.picture.extent / THUMBNAIL_EXTENT
+        return to_grey(resize(self._reduced(reduction), fit_size(self.picture.size, 1 / reduction)))
+
+    @cached_property
+    def sharpness(self) -> float:
+        """How much fine detail there is. It falls when the camera shakes, loses focus or is covered."""
+        return detail_of(to_grey(self._reduced(self.picture.extent / THUMBNAIL_EXTENT / 2)))
+
+    def _reduced(self, reduction: float) -> np.ndarray:
+        """The smallest of the frame's halvings that is reduced by no more than this."""
+        level = int(math.log2(min(max(reduction, 1), *self.picture.size)))
+        while len(self._halves) <= level:
+            height, width = self._halves[-1].shape[:2]
+            self._halves.append(resize(self._halves[-1], (width // 2, height // 2)))
+        return self._halves[level]
+
+
+def detail_of(grey: np.ndarray) -> float:
+    """The mean size of the Laplacian."""
+    return cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L1) / grey.size

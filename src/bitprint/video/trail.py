@@ -1,0 +1,73 @@
+"""What a tracker knows of one object."""
+
+import cv2
+import numpy as np
+
+from bitprint.results import Match
+from bitprint.verify.planes import overlap
+from bitprint.video.frame import Frame
+from bitprint.video.patch import Patch
+
+SAME_PLACE = 0.6  # the share of the larger of two outlines that they have in common
+NOTICEABLE = 0.04  # of its blocks: when this many more have changed since the last try, it is recognised again
+UNLIKE = 0.3  # of its blocks: with more changed, only recognition can vouch for it. A card's own artwork is more
+CHECK_PERIOD = 20  # frames after which it is recognised again, though it looks the same
+RETRY_PERIOD = 4  # frames between tries to recognise an object that has been missed for a while
+HOLD = 2  # frames for which a missed object stays among the tracks, unless blur explains it
+
+
+class Trail:
+    """Attributes:
+    id: None until it is confirmed.
+    sightings: in how many frames it was recognised.
+    first, last: (match, frame number, time) of when it was seen.
+    """
+
+    def __init__(self, frame: Frame, match: Match) -> None:
+        self.id: int | None = None
+        self.patch, self.sightings = Patch(frame, match), 1
+        self.first = self.last = (match, frame.number, frame.time)
+        self.recognized_at = self._tried_at = frame.number
+        self._changed_then = 0.0
+
+    @property
+    def match(self) -> Match:
+        """Where it is, or was last followed to."""
+        return self.patch.match
+
+    @property
+    def is_seen(self) -> bool:
+        """Whether the latest frame shows it."""
+        return self.patch.changed <= UNLIKE
+
+    def missed(self, frame: Frame) -> int:
+        """For how many frames it has not been seen."""
+        return 0 if self.is_seen else frame.number - self.last[1]
+
+    def is_held(self, frame: Frame) -> bool:
+        """Whether it is still to be shown."""
+        return self.missed(frame) <= HOLD or self.patch.blurred
+
+    def needs_check(self, frame: Frame) -> bool:
+        """Whether to recognise its place again in this frame."""
+        waited = frame.number - self._tried_at
+        if self.recognized_at == frame.number:
+            return False
+        if self.id is None or not self.is_seen:
+            return self.missed(frame) <= HOLD or waited >= RETRY_PERIOD
+        return waited >= CHECK_PERIOD or self.patch.changed >= self._changed_then + NOTICEABLE
+
+    def note_try(self, frame: Frame) -> None:
+        """Its place was recognised again, with whatever outcome."""
+        self._tried_at, self._changed_then = frame.number, self.patch.changed
+
+    def renew(self, frame: Frame, match: Match) -> None:
+        """It was recognised in this frame."""
+        self.patch = Patch(frame, match, self.patch.velocity)
+        self.sightings, self.recognized_at = self.sightings + 1, frame.number
+        self.note_try(frame)
+
+    def is_at(self, outline: np.ndarray) -> bool:
+        """Whether an outline is in its place and of its size, as that of a picture swapped for it would be."""
+        areas = [cv2.contourArea(corners.astype(np.float32)) for corners in (outline, self.match.corners)]
+        return overlap(outline, self.match.corners) * min(areas) > SAME_PLACE * max(areas)
