@@ -12,6 +12,7 @@ from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.images import Picture
 from bitprint.search import Lead, find_leads
 from bitprint.search.tags import distances_of
+from bitprint.search.votes import KIN
 from bitprint.verify.entry import Entry
 from bitprint.verify.planes import box_of, inside, tamed
 from bitprint.verify.pose import find_pose
@@ -32,14 +33,15 @@ class Look(NamedTuple):
 EXTENT = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one step larger
 QUICK = Look(1, 140, 3, 1, 1)  # settles most photos taken of one thing
 CLOSER = Look(-1, 450, 5, 3, 1)  # on the same decode
-FULL = Look(-2, 1100, 6, 8, 3)
-DEEP = Look(-3, 2200, 6, 8, 3)  # for large photos, in which a readable object can be small
+FULL = Look(-2, 1100, 6, 6, 3)
+DEEP = Look(-3, 2200, 6, 6, 3)  # for large photos, in which a readable object can be small
 LARGE_PHOTO = 1200  # extent
 FINEST = -7  # `recognize_all` goes down to the photo's own resolution, as far as this: 12.5 megapixels
 GROWTH = 1.85  # of its points with each level, while the area doubles
-MOST_ENLARGEMENT = 6  # a thumbnail has nothing more to show
+MOST_ENLARGEMENT = 1.5  # of the levels finer than 0; past it there is only blur to describe
 LONGEST_SIDE = 2000  # of level 0, for a panorama
 ROUND = 24  # leads given a pose in each round of `recognize_all`
+KIN_SHARE = 0.03  # of a sighting's likeness: the least score of a lead that may be of its family
 FEWEST_PLACES = 3
 
 
@@ -71,7 +73,7 @@ class Survey:
         # Decoding costs much the same at any reduction, so one decode serves the next passes too.
         shared = DEEP if self.picture.extent > LARGE_PHOTO else CLOSER
         self.picture.decoded(self._pyramid.scale * STEP ** -min(shared.finest, look.finest))
-        enlarged = math.ceil(math.log(self._pyramid.scale / MOST_ENLARGEMENT, STEP))
+        enlarged = min(0, math.ceil(math.log(self._pyramid.scale / MOST_ENLARGEMENT, STEP)))
         fresh = Keypoints.of(self._pyramid.describe(look.points, max(look.finest, enlarged)))
         self.points = self.points.joined(fresh)
         self.neighbours = np.concatenate([self.neighbours, self.catalogue.neighbours(fresh.words, look.probes)])
@@ -85,17 +87,23 @@ class Survey:
         """The best leads among the selected references, from the free points."""
         return self._leads(self._selected if self.selection else self.neighbours, self.free, count)
 
-    def leads_within(self, outline: np.ndarray, count: int) -> list[Lead]:
-        """The best leads for one region, selected or not, since the photo may show a twin that was not asked for."""
-        region = self.free & inside(outline, self.points.frames[:, :2])
-        leads = self._leads(self.neighbours, region, count)
-        return leads + self._leads(self._selected, region, count) if self.selection else leads
+    def rival_leads(self, sighting: Sighting, count: int) -> Iterator[list[Lead]]:
+        """Lists of leads for a sighting's place: those that explain more of it, and those that explain the same points.
 
-    def further_leads(self, sighting: Sighting, known: frozenset[int], count: int) -> list[Lead]:
-        """Leads from a sighting's points with some references left out, for a family that crowds its own members out."""
+        They are not limited to the selection, since the photo may show a twin that was not asked for.
+        """
+        region = self.free & inside(sighting.outline, self.points.frames[:, :2])
+        paired = sighting.support.photo
+        yield self._leads(self.neighbours, region, count)
+        for neighbours in (self.neighbours, self._selected) if self.selection else (self.neighbours,):
+            yield find_leads(self.points.frames[paired], neighbours[paired], count, KIN)
+
+    def further_kin(self, sighting: Sighting, known: frozenset[int], count: int) -> list[Lead]:
+        """Search a sighting's points again without some references, since a large family crowds its own members out."""
         paired = sighting.support.photo
         neighbours = self.catalogue.neighbours(self.points.words[paired], FULL.probes, self.selection, known)
-        return find_leads(self.points.frames[paired], neighbours, count)
+        leads = find_leads(self.points.frames[paired], neighbours, count, KIN)
+        return [lead for lead in leads if lead.score >= KIN_SHARE * sighting.support.likeness]
 
     def sightings(self, leads: list[Lead]) -> Iterator[Sighting]:
         """Those of the leads that give a plausible pose."""

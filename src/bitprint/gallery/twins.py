@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bitprint.features.keypoints import CANVAS
 from bitprint.gallery.catalogue import Catalogue
-from bitprint.gallery.judge import DECISIVE
+from bitprint.gallery.contest import DECISIVE
 from bitprint.gallery.survey import CLOSER, Survey
 from bitprint.results import Reference
 from bitprint.search import Lead
@@ -39,12 +39,12 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
     line_up = LineUp(itself)
     same = [line_up.contrast(itself, twin).odds < DECISIVE for twin in twins]
     reasons = [
-        f"a {'duplicate' if duplicate else 'twin'} of {twin.label} (id {twin.entry.reference.id})"
+        f"a {'duplicate' if duplicate else 'twin'} of {twin.label} (id {twin.id})"
         for twin, duplicate in zip(twins, same, strict=True)
     ]
     return replace(
         reference,
         quality=round(reference.quality * (DUPLICATE_FACTOR if any(same) else TWIN_FACTOR)),
         reasons=(*reference.reasons, *reasons),
-        twins=tuple((twin.entry.reference.id, twin.label) for twin in twins),
+        twins=tuple((twin.id, twin.label) for twin in twins),
     )

@@ -12,8 +12,9 @@ from bitprint.search.tags import distance_of, frame_of, owner_of
 
 LEAST_GAP = 3  # bits by which a neighbour must beat the last one to vote: the rest is the background
 FULL_GAP = 30  # a wider gap adds no more, so that no single point decides
-ALIKE = 36  # a neighbour nearer than this votes even with no gap, so that a family of reprints does not cancel out
-ALIKE_WEIGHT = 0.15  # for each bit nearer
+# (distance, weight): a neighbour nearer than that also votes for its likeness alone, up to that weight. A little of
+# this keeps a family of reprints from cancelling out; much of it finds a reference's kin, however many they are.
+DISTINCT, KIN = (36, 0.15), (64, 1.0)
 LEAST_VOTES = 3
 SEEDS = 12  # a reference's strongest votes, each of which is tried as the pose
 POSE_SLACK = 0.62  # how far two votes' turns and zooms may differ, as complex ratios: about 36 degrees, or 1.8 times
@@ -34,49 +35,53 @@ class Lead(NamedTuple):
     ratio: complex
 
 
-def find_leads(frames: np.ndarray, neighbours: np.ndarray, count: int) -> list[Lead]:
+def find_leads(
+    frames: np.ndarray, neighbours: np.ndarray, count: int, alike: tuple[int, float] = DISTINCT
+) -> list[Lead]:
     """The `count` best leads, one at most for each reference, from (n, 4) frames and their (n, 16) neighbours."""
     ballots = np.empty(neighbours.size, np.int64)
-    ballots = ballots[: _cast(frozen(neighbours), ballots)]
+    ballots = ballots[: _cast(frozen(neighbours), alike, ballots)]
     ballots.sort()
     table, found = np.empty((8, MOST_VOTES + WIDTH), np.float32), np.empty((len(ballots) // LEAST_VOTES + 1, 8))
-    found = found[: _tally(frozen(frames), frozen(neighbours), ballots, table, found)]
+    found = found[: _tally(frozen(frames), frozen(neighbours), alike, ballots, table, found)]
     best = found[np.argsort(-found[:, 1], kind="stable")[:count]].tolist()
     return [Lead(int(r[0]), r[1], complex(r[2], r[3]), complex(r[4], r[5]), complex(r[6], r[7])) for r in best]
 
 
 @inlined
-def _weight(neighbours: np.ndarray, i: int, k: int) -> float:
-    """From 0 to a little over 1."""
+def _weight(neighbours: np.ndarray, alike: tuple[int, float], i: int, k: int) -> float:
+    """From 0 to at most 2."""
     distance = distance_of(neighbours[i, k])
     gap = min(distance_of(neighbours[i, neighbours.shape[1] - 1]) - distance, FULL_GAP)
     standing = gap / FULL_GAP if gap >= LEAST_GAP else 0.0
-    return standing * math.sqrt(standing) + max(ALIKE - distance, 0) * (ALIKE_WEIGHT / ALIKE)
+    return standing * math.sqrt(standing) + max(alike[0] - distance, 0) * alike[1] / alike[0]
 
 
 @kernel
-def _cast(neighbours: np.ndarray, ballots: np.ndarray) -> int:
+def _cast(neighbours: np.ndarray, alike: tuple[int, float], ballots: np.ndarray) -> int:
     count = 0
     for i in range(len(neighbours)):
         for k in range(neighbours.shape[1]):
-            weight = _weight(neighbours, i, k)
+            weight = _weight(neighbours, alike, i, k)
             if weight == 0:
                 break
-            rank = 255 - int(200 * weight)
+            rank = 255 - int(127 * weight)
             ballots[count] = (owner_of(neighbours[i, k]) << 8 | rank) << VOTE_BITS | i << 4 | k
             count += 1
     return count
 
 
 @inlined
-def _tabulate(frames: np.ndarray, neighbours: np.ndarray, ballot: int, table: np.ndarray, column: int) -> None:
+def _tabulate(
+    frames: np.ndarray, neighbours: np.ndarray, alike: tuple[int, float], ballot: int, table: np.ndarray, column: int
+) -> None:
     i, k = (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
     x, y, octave, angle = frame_of(neighbours[i, k])
     zoom, turn = np.exp2(np.float32(frames[i, OCTAVE] - octave)), np.float32(frames[i, ANGLE] - angle)
     table[PHOTO_X, column], table[PHOTO_Y, column] = frames[i, X], frames[i, Y]
     table[CANVAS_X, column], table[CANVAS_Y, column] = x, y
     table[REAL, column], table[IMAGINARY, column] = zoom * math.cos(turn), zoom * math.sin(turn)
-    table[REACH, column], table[WEIGHT, column] = np.exp2(frames[i, OCTAVE]) / 5, _weight(neighbours, i, k)
+    table[REACH, column], table[WEIGHT, column] = np.exp2(frames[i, OCTAVE]) / 5, _weight(neighbours, alike, i, k)
 
 
 @inlined
@@ -113,7 +118,12 @@ def _support(table: np.ndarray, count: int, seed: int) -> tuple[float, float, fl
 
 @kernel
 def _tally(
-    frames: np.ndarray, neighbours: np.ndarray, ballots: np.ndarray, table: np.ndarray, found: np.ndarray
+    frames: np.ndarray,
+    neighbours: np.ndarray,
+    alike: tuple[int, float],
+    ballots: np.ndarray,
+    table: np.ndarray,
+    found: np.ndarray,
 ) -> int:
     leads = end = 0
     while end < len(ballots):
@@ -124,7 +134,7 @@ def _tally(
         if count < LEAST_VOTES or owner == 0:
             continue
         for column in range(count):
-            _tabulate(frames, neighbours, ballots[first + column], table, column)
+            _tabulate(frames, neighbours, alike, ballots[first + column], table, column)
         for row in range(len(table)):
             for column in range(count, count + WIDTH):
                 table[row, column] = 0

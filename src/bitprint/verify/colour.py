@@ -29,5 +29,8 @@ def preference(photo: np.ndarray, first: np.ndarray, second: np.ndarray, weights
     departure, shared = photo - (first + second) / 2, weights - differing
     light = shared @ departure / (shared.sum() + 0.05 * weights.sum() + 1e-6)
     light[:2], light[2] = light[:2].clip(-CAST, CAST), weights @ departure[:, 2] / (weights.sum() + 1e-6)
-    leaning = np.clip(2 * ((departure - light) * apart).sum(1) / (distance * distance + 1e-6), -1, 1)
+    departure -= light
+    along = (departure * apart).sum(1) / (distance + 1e-6)
+    aside = (departure * departure).sum(1) - along * along  # large where the photo has neither, as under a thumb
+    leaning = np.clip(2 * along / (distance + 1e-6), -1, 1) / (1 + aside / (0.5 * distance + SAME) ** 2)
     return float(differing @ leaning / (differing.sum() + 0.02 * weights.sum() + 2))

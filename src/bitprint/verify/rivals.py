@@ -9,13 +9,15 @@ import numpy as np
 
 from bitprint.verify.agreement import ALIKE, FIRST, SECOND, agreement
 from bitprint.verify.colour import SWAPPED, preference, tones_of
+from bitprint.verify.planes import project, scaling
 from bitprint.verify.sighting import Overlay, Sighting
+from bitprint.verify.views import BLOCK
 
 CLOSE_LOOK = 200  # the extent, in pixels, of the frame in which rivals are compared: enough to read a pack's name
 BLANK_MATCH = 0.35  # what it counts for that the photo is blank where one reference is, and the other has detail
 BLANK_TONE = 0.15  # provided that the tones are this near; a thumb or a glare has others
 # What each measure of a `Contrast` adds to the log odds that the first reference is the one shown.
-DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 4.0, 5.0, 2.0
+DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 3.5, 5.0, 3.0
 
 
 class Contrast(NamedTuple):
@@ -65,8 +67,9 @@ class LineUp:
             (for_a, own_a), (for_b, own_b) = self._credit(a, b, differing), self._credit(b, a, differing)
             # A few blocks' worth is added below, so that two copies of one picture give nearly nothing.
             detail = (for_a - for_b) / (for_a + for_b + 4 + 0.01 * float(a.detail.sum() + b.detail.sum()))
-            ours, theirs = _points_apart(first, second), _points_apart(second, first)
-            points = math.log((ours + 2) / (theirs + 2)) * min(1, 10 * max(own_a[0], own_b[0]))
+            telling = differing * np.maximum(a.detail, b.detail)
+            ours, theirs = self._points_apart(first, second, telling), self._points_apart(second, first, telling)
+            points = math.log((ours + 1.5) / (theirs + 1.5))
             colour = self._colour(first, second, np.maximum(a.alike * a.detail, b.alike * b.detail))
             self._contrasts[first, second] = Contrast(detail, colour, points, *own_a)
             self._contrasts[second, first] = Contrast(-detail, -colour, -points, *own_b)
@@ -107,7 +110,11 @@ class LineUp:
             readings.append(preference(tones[0], tones[1], tones[2], weights))
         return max(min(readings), 0) + min(max(readings), 0)
 
-
-def _points_apart(first: Sighting, second: Sighting) -> float:
-    """The weight of the photo's points that pair with the first and not with the second."""
-    return float(first.support.weights @ ~np.isin(first.support.photo, second.support.photo))
+    def _points_apart(self, first: Sighting, second: Sighting, telling: np.ndarray) -> float:
+        """The weight of the photo's points that pair with the first alone, where the two differ or past the frame."""
+        support, (columns, rows) = first.support, (side // BLOCK for side in self._frame.size)
+        to_blocks = scaling(1 / BLOCK) @ np.linalg.inv(self._frame.to_photo) @ first.homography
+        x, y = np.floor(project(to_blocks, first.entry.points.frames[support.reference, :2])).astype(int).T
+        beyond = (x < -1) | (x > columns) | (y < -1) | (y > rows)
+        here = np.maximum(telling[y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)], beyond)
+        return float((support.weights * here) @ np.isin(support.photo, second.support.photo, invert=True, kind="table"))

@@ -67,6 +67,11 @@ class Sighting:
     support: Support
 
     @property
+    def id(self) -> int:
+        """The reference's."""
+        return self.entry.reference.id
+
+    @property
     def label(self) -> str:
         """The reference's."""
         return self.entry.reference.label
