@@ -4,17 +4,18 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from bitprint import stats
-from bitprint.errors import FeaturelessError
+from bitprint.errors import ArgumentError, FeaturelessError
 from bitprint.features import Description, describe
 from bitprint.images import Picture
 from bitprint.images.picture import name_of
 from bitprint.matrices import Item, open_item
 from bitprint.results import Match
 from bitprint.stats.inputs import comparable
+from bitprint.stats.levels import THINNINGS
 from bitprint.stats.voting import DescriptorSets
 from bitprint.tables import json_safe
 
-THINNINGS = (2, 4)
+MAX_DESCRIPTORS = 100_000  # the votes compare every pair
 BLOCK = 8  # for the block forms of the rows, the histograms and the criterion
 PAPER_THRESHOLDS = (1.006, 1.05, 1.1)  # the values of lambda that the paper reports counts at
 
@@ -144,6 +145,8 @@ def compare(
             raise FeaturelessError(
                 f"{name_of(source)}: {len(description)} descriptors are too few: it is blank or tiny"
             )
+        if len(description) > MAX_DESCRIPTORS:
+            raise ArgumentError(f"{name_of(source)}: over the limit of {MAX_DESCRIPTORS:,} descriptors; take a sample")
     a, b = comparable(*descriptions)
     comparison = _measure(a, b, alpha, stats.permutation_test(a, b, permutations, seed))
     if isinstance(items[0], Picture) and isinstance(items[1], Picture):

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 from bitprint import distortions, synthetic
+from bitprint.classifiers.describer import MAX_COUNT, trimmed
 from bitprint.features import Description
 from bitprint.stats import column_profile, profile_distance, sampling_noise
 from bitprint.stats.voting import hamming_distances
@@ -36,6 +37,7 @@ def agreement(reference: Description, query: Description) -> float:
     """
     if not len(reference) or not len(query):
         return 0.0
+    reference, query = (trimmed(description, MAX_COUNT, 0) for description in (reference, query))
     distances, rows = hamming_distances(reference, query), np.arange(len(reference))
     partners = distances.argmin(axis=1)
     best = distances[rows, partners]

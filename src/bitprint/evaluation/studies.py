@@ -16,12 +16,12 @@ from bitprint.evaluation.contenders import Contender, PaperMethod, working_pixel
 from bitprint.evaluation.tallies import Table
 from bitprint.evaluation.trials import References
 from bitprint.features import Description
+from bitprint.stats.levels import THINNINGS
 from bitprint.stats.manhattan import manhattan
 from bitprint.stats.voting import DescriptorSets
 
 SHOWN = 6  # references in the tables and figures, as many as any of the papers uses
 COUNTS = (100, 300, 500)
-THINNINGS = (2, 4)
 TIMED_ROWS = 2000  # enough comparisons in one call that the call itself costs nothing
 THRESHOLDS = np.linspace(1, 1.1, 51).round(3)  # the paper's working range of lambda
 NOISE_SIGMA, IMPULSE_SHARE, TURN_DEGREES, FLIP_SHARES = 50, 0.3, 15, (0.05, 0.25)

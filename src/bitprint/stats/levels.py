@@ -8,6 +8,8 @@ from bitprint.errors import ArgumentError
 from bitprint.stats.inputs import Bits, check_whole, comparable
 from bitprint.stats.profiles import as_profile, block_starts, column_profile, profile_pair, smoothed_profile
 
+THINNINGS = (2, 4)  # the steps that the paper tries
+
 
 def block_sizes(bit_count: int) -> list[int]:
     """1, 2, 4 and so on, and last n itself: the levels of the hierarchy."""
