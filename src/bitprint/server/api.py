@@ -1,11 +1,14 @@
 """The JSON API. Answers are built by the library; the models only describe them."""
 
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from inspect import signature
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse, Response
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from bitprint.errors import ArgumentError, PictureError, UnknownReferenceError
@@ -25,7 +28,17 @@ EDIT = {
     "requestBody": {"required": True, "content": {"application/json": {"schema": schemas.Edit.model_json_schema()}}}
 }
 
-router = APIRouter(responses=REFUSALS, generate_unique_id_function=lambda route: route.name)
+
+class _Route(APIRoute):
+    """Calls an endpoint that takes only the request directly, which saves FastAPI's work on parameters."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return (
+            self.endpoint if list(signature(self.endpoint).parameters) == ["request"] else super().get_route_handler()
+        )
+
+
+router = APIRouter(responses=REFUSALS, route_class=_Route, generate_unique_id_function=lambda route: route.name)
 
 
 @router.post("/api/recognize", response_model=schemas.Answer, openapi_extra=schemas.Question.openapi())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bitprint import synthetic
 from bitprint.errors import ArgumentError, BitprintError
@@ -19,6 +20,27 @@ from bitprint.server.app import create_app
 
 GRACE = 60  # seconds that requests in flight get after SIGTERM; only a client that drips its upload needs more
 KEEP_ALIVE = 75  # seconds: longer than the usual proxies keep an idle connection, so that they are the ones to close it
+MOST_HEADER = 1_000_000  # bytes of a request's line and headers
+
+
+class _BoundedHeaders(HttpToolsProtocol):
+    """The quick parser would gather headers, or a chunked body's trailers, without end."""
+
+    _gathered = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._gathered += len(data)
+        super().data_received(data)
+        if self._gathered > MOST_HEADER and not self.transport.is_closing():
+            self.send_400_response(f"the headers are over the limit of {MOST_HEADER // 10**6} MB")
+
+    def on_body(self, body: bytes) -> None:
+        self._gathered = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._gathered = 0
+        super().on_message_complete()
 
 
 class Listener:
@@ -53,7 +75,7 @@ class Listener:
         _warm_up(gallery)
         config = uvicorn.Config(
             create_app(gallery, self._access),
-            http="h11",  # the other parser sets no limit on headers
+            http=_BoundedHeaders,
             ws="none",
             log_level="warning",
             access_log=False,

@@ -62,7 +62,8 @@ async def any_upload(request: Request) -> AsyncIterator[Upload]:
         file = next((value for _, value in form.multi_items() if isinstance(value, UploadFile)), None)
         if file is None:
             raise ArgumentError("the form has no file: send the picture as one, as curl -F file=@photo.jpg does")
-        yield Upload(file.file, file.filename, [(k, v) for k, v in form.multi_items() if isinstance(v, str)])
+        name = file.filename and file.filename.replace("%22", '"')  # as browsers send a quotation mark
+        yield Upload(file.file, name, [(k, v) for k, v in form.multi_items() if isinstance(v, str)])
     finally:
         await form.close()
 

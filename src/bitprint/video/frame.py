@@ -1,6 +1,7 @@
 """One frame, and the reduced views of it that tracking reads."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import cv2
@@ -33,14 +34,19 @@ class Frame:
             pixels, warp, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
         )
 
-    def crop(self, outline: np.ndarray) -> tuple[Picture, np.ndarray] | None:
-        """The part around an outline, and the homography from that part to the frame; None if it is out of view."""
+    def crop(self, outline: np.ndarray, without: Sequence[np.ndarray]) -> tuple[Picture, np.ndarray] | None:
+        """The part around an outline, with others painted out, and the homography from it to the frame.
+
+        None if it is out of view.
+        """
         margin = CROP_MARGIN * np.ptp(outline, axis=0)
         bounds = np.array([outline.min(0) - margin, outline.max(0) + margin]).clip(0, self.picture.size)
         (left, top), (right, bottom) = bounds.astype(int).tolist()
         if left == right or top == bottom:
             return None
         pixels = self._halves[0][top:bottom, left:right].copy()
+        for other in without:
+            paint(pixels, other - (left, top), 128)
         return Picture(self.picture.name, pixels, self.picture.order_known), shift(left, top)
 
     @cached_property
@@ -61,6 +67,11 @@ class Frame:
             height, width = self._halves[-1].shape[:2]
             self._halves.append(resize(self._halves[-1], (width // 2, height // 2)))
         return self._halves[level]
+
+
+def paint(pixels: np.ndarray, outline: np.ndarray, level: int) -> None:
+    """Fill a convex outline with one grey."""
+    cv2.fillConvexPoly(pixels, outline.clip(-1e4, 1e4).astype(np.int32), (level,) * 3)
 
 
 def detail_of(grey: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from bitprint.video.frame import Frame
+from bitprint.video.frame import Frame, paint
 
 BUSY_PERIOD, STILL_PERIOD = 10, 30  # frames between searches while something unexplained moves, and while nothing does
 SAVINGS, EARNINGS = 3, 1 / 20  # searches that can be made out of turn, and how many more each frame allows
@@ -27,8 +27,7 @@ class Lookout:
         """Whether to search this frame: in turn, or out of turn for something sudden or because it is `wanted`."""
         now, explained = frame.thumbnail, np.zeros_like(frame.thumbnail)
         for outline in outlines:
-            corners = (outline * now.shape[1] / frame.picture.size[0]).clip(-1e4, 1e4).astype(np.int32)
-            cv2.fillConvexPoly(explained, corners, 255)
+            paint(explained, outline * now.shape[1] / frame.picture.size[0], 255)
         if now.shape != self._last.shape:
             self._stir, due = np.zeros_like(now), True
         else:

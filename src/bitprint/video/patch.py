@@ -62,7 +62,7 @@ class Patch:
     def follow(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
         """Find the object in the next frame. What lies under the outlines in `covers` may differ."""
         guess = shift(*self.velocity) @ self._pose
-        pose = self._aligned(frame, guess)
+        pose = self._aligned(frame, guess, covers)
         self.changed, self.blurred = 1.0, frame.sharpness < BLURRED * self._sharpness
         if pose is None:
             self.velocity = self.velocity * 0.5
@@ -81,9 +81,13 @@ class Patch:
         self.velocity = STEADINESS * (project(pose, middle) - project(self._pose, middle))[0]
         self._pose, self.match = pose, moved(self._first, pose @ self._from_first)
 
-    def _aligned(self, frame: Frame, guess: np.ndarray) -> np.ndarray | None:
+    def _aligned(self, frame: Frame, guess: np.ndarray, covers: Sequence[np.ndarray]) -> np.ndarray | None:
         if self._corners is None or len(self._corners) < FEWEST_CORNERS:
             return None
+        corners = self._corners
+        for cover in covers:  # corners that another object may hide would go along with it
+            clear = corners[~within(cover, project(guess, corners[:, 0]), 1.1)]
+            corners = clear if len(clear) >= 2 * FEWEST_CORNERS else corners
         grey = to_grey(frame.view(guess, self._size))
         (mean, spread), (wanted_mean, wanted_spread) = (
             np.ravel(cv2.meanStdDev(pixels, mask=self._mask)) for pixels in (grey, self._grey)
@@ -91,9 +95,9 @@ class Patch:
         gain = wanted_spread / max(spread, 1)
         grey = cv2.addWeighted(grey, gain, grey, 0, wanted_mean - gain * mean)
         ends, found, _ = cv2.calcOpticalFlowPyrLK(
-            self._grey, grey, self._corners, None, winSize=WINDOW, maxLevel=LEVELS, criteria=(3, 12, 0.03)
+            self._grey, grey, corners, None, winSize=WINDOW, maxLevel=LEVELS, criteria=(3, 12, 0.03)
         )
-        starts, ends = self._corners[found > 0] + 0.5, ends[found > 0] + 0.5
+        starts, ends = corners[found > 0] + 0.5, ends[found > 0] + 0.5
         if len(starts) < FEWEST_CORNERS:
             return None
         step, agree = cv2.findHomography(starts, ends, cv2.RANSAC, TOLERANCE, maxIters=60)

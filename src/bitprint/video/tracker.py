@@ -14,7 +14,7 @@ from bitprint.results import Match
 from bitprint.verify.planes import overlap
 from bitprint.video.frame import Frame
 from bitprint.video.lookout import Lookout
-from bitprint.video.patch import moved
+from bitprint.video.patch import moved, within
 from bitprint.video.trail import HOLD, Trail
 from bitprint.video.updates import Event, Track, Update
 
@@ -88,14 +88,20 @@ class Tracker:
         """Move every trail on, and return those that this frame has lost."""
         seen = [trail for trail in self._trails if trail.is_seen]
         for trail in self._trails:
-            others = (other.match.corners for other in seen if other is not trail and other.is_seen)
-            trail.patch.follow(frame, [outline for outline in others if not trail.is_at(outline)])
+            trail.patch.follow(frame, self._overlapping(trail))
         return [trail for trail in seen if not trail.is_seen]
+
+    def _overlapping(self, trail: Trail) -> list[np.ndarray]:
+        """The outlines of other objects in view that may hide part of this one. Which is in front is not known."""
+        others = (other.match.corners for other in self._trails if other is not trail and other.is_seen)
+        return [outline for outline in others if overlap(outline, trail.match.corners) > 0]
 
     def _check(self, frame: Frame, trail: Trail) -> None:
         """Recognise one object's place, which is much quicker than searching the frame."""
         trail.note_try(frame)
-        if crop := frame.crop(trail.match.corners + (0 if trail.is_seen else trail.patch.velocity)):
+        outline = trail.match.corners + (0 if trail.is_seen else trail.patch.velocity)
+        others = [other for other in self._overlapping(trail) if within(other, outline, 1.2).sum() < 3]
+        if crop := frame.crop(outline, others):  # or a plainer neighbour would be the answer
             result = self._gallery.recognize(crop[0], **self._options)
             self._take(frame, tuple(moved(match, crop[1]) for match in result.candidates[: result.tied]))
 

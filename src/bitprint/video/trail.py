@@ -13,6 +13,7 @@ NOTICEABLE = 0.04  # of its blocks: when this many more have changed since the l
 UNLIKE = 0.3  # of its blocks: with more changed, only recognition can vouch for it. A card's own artwork is more
 CHECK_PERIOD = 20  # frames after which it is recognised again, though it looks the same
 RETRY_PERIOD = 4  # frames between tries to recognise an object that has been missed for a while
+MOST_FAILURES = 8  # tries in a row, on sharp frames, after which looking the same no longer counts
 HOLD = 2  # frames for which a missed object stays among the tracks, unless blur explains it
 
 
@@ -28,7 +29,7 @@ class Trail:
         self.patch, self.sightings = Patch(frame, match), 1
         self.first = self.last = (match, frame.number, frame.time)
         self.recognized_at = self._tried_at = frame.number
-        self._changed_then = 0.0
+        self._changed_then, self._failures = 0.0, 0
 
     @property
     def match(self) -> Match:
@@ -38,7 +39,7 @@ class Trail:
     @property
     def is_seen(self) -> bool:
         """Whether the latest frame shows it."""
-        return self.patch.changed <= UNLIKE
+        return self.patch.changed <= UNLIKE and self._failures < MOST_FAILURES
 
     def missed(self, frame: Frame) -> int:
         """For how many frames it has not been seen."""
@@ -55,17 +56,20 @@ class Trail:
             return False
         if self.id is None or not self.is_seen:
             return self.missed(frame) <= HOLD or waited >= RETRY_PERIOD
-        return waited >= CHECK_PERIOD or self.patch.changed >= self._changed_then + NOTICEABLE
+        period = RETRY_PERIOD if self._failures else CHECK_PERIOD
+        return waited >= period or self.patch.changed >= self._changed_then + NOTICEABLE
 
     def note_try(self, frame: Frame) -> None:
-        """Its place was recognised again, with whatever outcome."""
+        """Its place is about to be recognised again. That counts as a failure until it is renewed."""
+        self._failures += not self.patch.blurred
         self._tried_at, self._changed_then = frame.number, self.patch.changed
 
     def renew(self, frame: Frame, match: Match) -> None:
         """It was recognised in this frame."""
         self.patch = Patch(frame, match, self.patch.velocity)
-        self.sightings, self.recognized_at = self.sightings + 1, frame.number
-        self.note_try(frame)
+        self.sightings += 1
+        self.recognized_at = self._tried_at = frame.number
+        self._changed_then, self._failures = 0.0, 0
 
     def is_at(self, outline: np.ndarray) -> bool:
         """Whether an outline is in its place and of its size, as that of a picture swapped for it would be."""

@@ -1,0 +1,52 @@
+import socket
+import threading
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+import uvicorn
+
+import bitprint
+from bitprint.images import encode_jpeg
+from bitprint.server import Access, create_app
+
+
+@contextmanager
+def running(gallery, **access):
+    """A client of a real server on a thread of this process."""
+    app = create_app(gallery, Access(**access))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            with httpx.Client(base_url=address, timeout=120, trust_env=False, verify=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def gallery(tmp_path):
+    with bitprint.Gallery(tmp_path / "gallery") as opened:
+        yield opened
+
+
+@pytest.fixture
+def serve(gallery):
+    """serve(**access): a client of a server for the test's gallery."""
+    with ExitStack() as stack:
+        yield lambda **access: stack.enter_context(running(gallery, **access))
+
+
+@pytest.fixture
+def client(serve):
+    return serve()
+
+
+@pytest.fixture(scope="session")
+def jpeg(cover):
+    return lambda seed: encode_jpeg(cover(seed))
