@@ -18,7 +18,8 @@ def write_pictures(folder: Path) -> tuple[Path, Path]:
     for seed, name in enumerate(COVERS):
         (covers / f"{name}.jpg").write_bytes(encode_jpeg(synthetic.artwork(seed, COVER_SIZE)))
     placed = [
-        (synthetic.artwork(seed, COVER_SIZE), synthetic.pose(seed, COVER_SIZE, *where)) for seed, *where in LAYOUT
+        (synthetic.artwork(seed, COVER_SIZE), synthetic.pose(seed, COVER_SIZE, centre, height))
+        for seed, centre, height in LAYOUT
     ]
     photo.write_bytes(encode_jpeg(synthetic.photograph(0, synthetic.scene(synthetic.clutter(0, PHOTO_SIZE), placed))))
     return covers, photo

@@ -172,7 +172,12 @@ def test_a_gallery_its_results_and_errors_cross_to_a_spawned_process(stored, cov
 
 
 def test_a_killed_writer_loses_no_acknowledged_add(stored, covers_folder, cover):
-    program = "import sys, bitprint\ng = bitprint.Gallery(sys.argv[1])\nfor k in range(10**6): print(g.add(sys.argv[2], f'{sys.argv[3]}-{k}').label)"
+    program = """
+import sys, bitprint
+gallery = bitprint.Gallery(sys.argv[1])
+for k in range(10**6):
+    print(gallery.add(sys.argv[2], f"{sys.argv[3]}-{k}").label)
+"""
     acknowledged = set()
     for delay in (0.03, 0.11, 0.23):
         call = [sys.executable, "-uc", program, stored, covers_folder / "cover0.jpg", str(delay)]

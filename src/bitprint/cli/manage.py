@@ -23,7 +23,7 @@ from bitprint.errors import ArgumentError, UnknownReferenceError
 
 if TYPE_CHECKING:
     from bitprint.gallery.ingest import Job
-    from bitprint.results import Reference
+    from bitprint.results import Reference, Skipped
 
 
 def add(
@@ -54,7 +54,8 @@ def add(
         raise ArgumentError("name the pictures to add, or a table of them with --csv")
     if sync and not folders:
         raise ArgumentError("--sync follows folders: name at least one")
-    jobs, strays = _jobs(places, label, label_from, key_values(metadata)), []
+    jobs = _jobs(places, label, label_from, key_values(metadata))
+    strays: list[Skipped] = []
     if csv:
         jobs, strays = with_listing(jobs, csv, list(dict.fromkeys(p if p.is_dir() else p.parent for p in places)))
     with ExitStack() as stack:

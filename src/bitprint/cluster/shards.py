@@ -131,7 +131,9 @@ class ShardedGallery(Collection):
 
     def run(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
         """Each shard's task, all at once: on that shard's worker or, once it is gone, on any other."""
-        calls = {shard: (_on_shard, self.path / f"shard-{shard}", *task) for shard, task in tasks.items()}
+        calls: dict[int, Task] = {
+            shard: (_on_shard, self.path / f"shard-{shard}", *task) for shard, task in tasks.items()
+        }
         if self._cluster is None:
             return {shard: call[0](*call[1:]) for shard, call in calls.items()}
         started = {

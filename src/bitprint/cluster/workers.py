@@ -35,7 +35,7 @@ class Cluster:
             message = 'a cluster needs the "cluster" extra: pip install ".[cluster]" in bitprint\'s folder'
             raise MissingExtraError(message) from None
         self._own = isinstance(scheduler, str)
-        self._lost = (distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError)
+        self._lost = (distributed.KilledWorker, distributed.CancelledError, OSError)
         try:
             self.client = (
                 distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False) if self._own else scheduler

@@ -9,6 +9,7 @@ from bitprint.images import PictureLike, fit_size, load
 
 DETECTORS = ("native", *BIT_COUNTS)
 NATIVE_SIDE = 480
+NARROWEST = 60  # a strip is described at this width at least
 OPENCV_SIDE = 1024  # OpenCV's detectors see a picture as it is, as in the papers, unless it is larger than this
 LARGEST_SIDE = 8192
 
@@ -33,6 +34,10 @@ def describe(picture: PictureLike, detector: str = "native", count: int = 500, s
     if detector == "native":
         from bitprint.features.native import describe_native
 
-        return describe_native(loaded, count, (side or NATIVE_SIDE) / max(loaded.size))
+        return describe_native(loaded, count, side / max(loaded.size) if side else _native_scale(loaded.size))
     size = fit_size(loaded.size, side / max(loaded.size)) if side else loaded.size_within(OPENCV_SIDE)
     return describe_opencv(loaded, detector, count, size)
+
+
+def _native_scale(size: tuple[int, int]) -> float:
+    return min(max(NATIVE_SIDE / max(size), NARROWEST / min(size)), LARGEST_SIDE / max(size))

@@ -65,5 +65,5 @@ class Keypoints:
 
 
 def stored_rows(data: bytes) -> np.ndarray:
-    """Stored points as (n, 5) uint64, without a copy: four words of bits, then x, y, octave and angle in 16 bits each."""
+    """Stored points as (n, 5) uint64, without a copy: four words of bits, then the frame as four uint16."""
     return np.frombuffer(data, np.uint64).reshape(-1, STORED_BYTES // 8)

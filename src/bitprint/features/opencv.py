@@ -16,7 +16,8 @@ SMALLEST_SIDE = 16  # below this the detectors find nothing, and some of them fa
 def describe_opencv(picture: Picture, detector: str, count: int, size: tuple[int, int]) -> Description:
     """The `count` strongest points of the picture resized to `size`, strongest first."""
     bit_count = BIT_COUNTS[detector]
-    keypoints, rows = (), None
+    keypoints: Any = ()
+    rows = None
     if min(size) >= SMALLEST_SIDE:
         keypoints, rows = _create(detector, count).detectAndCompute(picture.grey(size), None)
     table = np.array([(*k.pt, k.size, k.angle, k.response) for k in keypoints], np.float32).reshape(-1, 5)

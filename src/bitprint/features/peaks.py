@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.jit import inlined, kernel
+from bitprint.jit import f32, i64, inlined, kernel
 from bitprint.jit.bits import lowest_bit
 from bitprint.jit.lanes import WIDTH, larger, load, mask_above, root, splat, store, where_above
 
@@ -12,7 +12,7 @@ EDGE_PENALTY = 0.04  # times the trace squared: a ridge has a large trace and no
 FAINTEST = 0.02  # the least response, on grey levels of 0..255: low enough for dim paintings, above JPEG noise
 BORDER = 3  # pixels at the edge in which no point is sought
 CELL = 40  # pixels; within a cell, the k-th strongest point's response is divided by k^1.5
-CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours, so a cell holds no more than this
+CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours, so a cell holds no more
 STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
 
 
@@ -59,8 +59,8 @@ def _maxima(rows: np.ndarray, above: int, here: int, below: int) -> int:
 @inlined
 def vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three values has its top, from -0.5 to 0.5."""
-    curve = np.float32(4) * peak - np.float32(2) * (before + after)
-    return min(max((after - before) / max(curve, np.float32(1e-12)), np.float32(-0.5)), np.float32(0.5))
+    curve = f32(4) * peak - f32(2) * (before + after)
+    return min(max((after - before) / max(curve, f32(1e-12)), f32(-0.5)), f32(0.5))
 
 
 @inlined
@@ -89,7 +89,7 @@ def _empty_cells(responses: np.ndarray, places: np.ndarray, filled: np.ndarray, 
             store(responses, responses.shape[1] * (cell + 1) - WIDTH, own / (rank * root(rank)))
             for lane in range(min(WIDTH, length - k)):
                 merit = np.float32(responses[cell, responses.shape[1] - WIDTH + lane]).view(np.int32)
-                keys[count] = np.int64(0x7FFFFFFF - merit) << 32 | places[cell, k + lane]
+                keys[count] = i64(0x7FFFFFFF - merit) << 32 | places[cell, k + lane]
                 count += 1
         filled[cell] = 0
     return count
@@ -117,7 +117,7 @@ def _find_peaks(
                 found &= found - 1
                 cell = x // np.uint64(CELL)
                 slot = np.uint64(filled[cell])
-                responses[cell, slot], places[cell, slot] = rows[y & 3, x], y * width + np.int64(x)
+                responses[cell, slot], places[cell, slot] = rows[y & 3, x], y * width + i64(x)
                 filled[cell] += 1
         if y % CELL == CELL - 1 or y == height - BORDER - 1:
             count = _empty_cells(responses, places, filled, keys, count)

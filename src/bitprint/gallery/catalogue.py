@@ -23,11 +23,20 @@ class Selection:
 
     def admits(self, label: str, metadata: Mapping[str, Any]) -> bool:
         """Whether a reference is one of them."""
-        wanted = (self.where or {}).items()  # text also matches a number spelt so, since a CSV or a shell has only text
-        has_metadata = all(
-            key in metadata and value in (metadata[key], json.dumps(metadata[key])) for key, value in wanted
-        )
+        wanted = (self.where or {}).items()
+        has_metadata = all(key in metadata and _is_same(metadata[key], value) for key, value in wanted)
         return has_metadata and (self.labels is None or label in self.labels)
+
+    @property
+    def needle(self) -> str:
+        """Text that the stored metadata of each of them contains, so that the rest need not be parsed."""
+        texts = [value for value in (self.where or {}).values() if isinstance(value, str) and value.isprintable()]
+        return json.dumps(max(texts, key=len, default=""), ensure_ascii=False)[1:-1]
+
+
+def _is_same(stored: Any, wanted: Any) -> bool:
+    """Text also matches a number that is spelt so, since a shell or a URL has only text."""
+    return stored == wanted or (isinstance(stored, int | float) and json.dumps(stored) == wanted)
 
 
 class Catalogue(Protocol):
@@ -68,7 +77,10 @@ class LocalCatalogue:
     def entries(self, ids: list[int]) -> list[Entry]:
         with self.database.reading() as sql:
             records = store.records(sql, f"refs.id IN ({', '.join('?' * len(ids))})", *ids)
-        return [Entry(found, Keypoints.from_bytes(kept.points), kept.jpeg, kept.order_known) for found, kept in records]
+        return [
+            Entry(found, Keypoints.from_bytes(kept.points), kept.order_known, kept.thumbnail, kept.jpeg)
+            for found, kept in records
+        ]
 
     def _members(self, selection: Selection) -> np.ndarray:
         remembered, members = self._selected
@@ -76,7 +88,7 @@ class LocalCatalogue:
             query = "SELECT id, label, metadata FROM refs"
             with self.database.reading() as sql:
                 if selection.labels is None:
-                    rows = sql.execute(query).fetchall()
+                    rows = sql.execute(f"{query} WHERE instr(metadata, ?)", [selection.needle]).fetchall()
                 else:
                     rows = [row for name in selection.labels for row in sql.execute(f"{query} WHERE label = ?", [name])]
             ids = [found for found, label, text in rows if selection.admits(label, json.loads(text))]

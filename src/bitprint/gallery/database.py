@@ -22,7 +22,8 @@ SCHEMA = (
     "CREATE INDEX refs_by_digest ON refs (digest)",
     "CREATE INDEX refs_by_source ON refs (source)",
     "CREATE TABLE points (id INTEGER PRIMARY KEY, version INTEGER NOT NULL, data BLOB NOT NULL)",
-    "CREATE TABLE copies (id INTEGER PRIMARY KEY, jpeg BLOB NOT NULL, order_known INTEGER NOT NULL)",
+    """CREATE TABLE copies (
+        id INTEGER PRIMARY KEY, order_known INTEGER NOT NULL, thumbnail BLOB NOT NULL, jpeg BLOB NOT NULL)""",
     "CREATE TABLE removals (number INTEGER PRIMARY KEY, id INTEGER NOT NULL)",
     "CREATE TABLE settings (feature_version INTEGER NOT NULL, manifest TEXT)",
     """CREATE TRIGGER on_removal AFTER DELETE ON refs BEGIN
@@ -114,10 +115,10 @@ class Database:
     def _connect(self) -> None:
         address = ":memory:"
         if self.folder:
-            address = (self.folder / FILE_NAME).as_uri()
+            address = str(self.folder / FILE_NAME)
             # SQLite cannot read in WAL mode where it cannot make its side files, unless told that nothing changes.
             if not os.access(self.folder, os.W_OK) and not (self.folder / f"{FILE_NAME}-wal").exists():
-                address += "?immutable=1"
+                address = f"{Path(address).as_uri()}?immutable=1"
 
         def connect() -> sqlite3.Connection:
             return sqlite3.connect(address, WRITER_PATIENCE, isolation_level=None, check_same_thread=False, uri=True)

@@ -14,7 +14,9 @@ from bitprint.verify.significance import evidence_of, p_value
 FAINTEST_LEAD = 0.45  # under one real sighting in a thousand comes from a weaker lead
 FAINTEST_RARITY = 2.4  # or from a pose with less support
 PLAIN_AGREEMENT = 0.65  # with this much of a reference confirmed, only a lead nearly as strong can be a rival
-BEYOND_DOUBT, WIDE_MARGIN = 1e-5, 0.45  # a p-value and a margin that more points do not overturn
+BEYOND_DOUBT, WIDE_MARGIN = 1e-4, 0.4  # a p-value and a margin that more points do not overturn
+NEAR_MISS, STEEP = 0.6, 0.45  # a p-value under the first, or a slant over the second, earns a second look
+AGAIN_LEADS = 2  # followed after it
 MARGIN_SCALE = 8  # the margin is tanh(log odds / this)
 DOUBTS, NO_BETTER = 3, 0.7  # after this many sightings fail at one place, the like of them is passed over
 
@@ -41,8 +43,8 @@ class Verdict:
         """Whether there is no call for another look after this one."""
         if look.points >= FULL.points:
             return self.tied > 0
-        strong = self.tied == 1 and self.standings[0].p_value < BEYOND_DOUBT and self.standings[0].margin > WIDE_MARGIN
-        return self.obvious or (strong and look.points >= CLOSER.points)
+        strong = self.tied == 1 and self.standings[0].margin > WIDE_MARGIN
+        return self.obvious or strong
 
 
 class Judge:
@@ -54,18 +56,31 @@ class Judge:
 
     def first(self, look: Look) -> Verdict:
         """Take a look, and give the verdict on the best-supported object."""
-        leads = self.look(look)
-        alone = len(leads) == 1 and not self.survey.selection
-        if look.points < CLOSER.points and not alone:
-            return Verdict([])  # rivals, or several objects: the next look would have to decide anyway
-        sightings = self.promising(leads[: look.leads])
-        for sighting in sightings[: look.checks]:
-            if self.p_value(sighting) <= self.alpha:
-                obvious = alone and self._is_plain(sighting)
-                if obvious or look.points >= CLOSER.points:
-                    return self._verdict(sighting, sightings, obvious)
-        weighed = sorted((Standing(s, self.p_value(s), 0) for s in sightings[: look.checks]), key=lambda s: s.p_value)
-        return Verdict(_one_a_label(weighed))
+        weighed: list[Standing] = []
+        for sighting, others, alone in self.candidates(look):
+            weighed.append(Standing(sighting, self.p_value(sighting), 0))
+            obvious = alone and self._is_plain(sighting)
+            # Before the full look, a contest is worth its cost only if its winner could settle the matter.
+            decisive = look.points >= CLOSER.points and weighed[-1].p_value <= BEYOND_DOUBT
+            if weighed[-1].p_value <= self.alpha and (obvious or decisive or look.points >= FULL.points):
+                return self._verdict(sighting, others, obvious)
+        return Verdict(_one_a_label(sorted(weighed, key=lambda standing: standing.p_value)))
+
+    def candidates(self, look: Look) -> Iterator[tuple[Sighting, list[Sighting], bool]]:
+        """Each sighting to weigh, those made with it, and whether its lead stood alone. A near miss is tried twice."""
+        self.survey.look(look)
+        for again in (False, True):
+            leads = self.survey.leads(look.leads + 1)
+            leads = [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
+            alone = len(leads) == 1 and not self.survey.selection
+            if look.points < CLOSER.points and not alone:
+                return  # rivals, or several objects: the next look would have to decide anyway
+            sightings = self._promising(leads[: AGAIN_LEADS if again else look.leads])
+            yield from ((sighting, sightings, alone) for sighting in sightings[: 1 if again else look.checks])
+            near = [s for s in self._clues if look.points >= FULL.points and not again and self._is_near_miss(s)]
+            if not near:
+                return
+            self.survey.look_again(min(near, key=self.p_value))
 
     def every(self, look: Look) -> Iterator[Verdict]:
         """A verdict on each object. The points vote again after each round, so all copies of a reference are found."""
@@ -78,7 +93,7 @@ class Judge:
             leads = self.survey.leads(look.leads + len(followed))
             leads = [lead for lead in leads if (lead.reference_id, lead.target) not in followed][: look.leads]
             followed |= {(lead.reference_id, lead.target) for lead in leads}
-            sightings = self.promising(leads)
+            sightings = self._promising(leads)
             for sighting in sightings:
                 as_good = (other for other in doubted if other.support.rarity > NO_BETTER * sighting.support.rarity)
                 if any(map(sighting.shares_place, taken)) or sum(map(sighting.shares_place, as_good)) >= DOUBTS:
@@ -91,13 +106,7 @@ class Judge:
                     taken.append(sighting)
                     self.survey.account_for(sighting)
 
-    def look(self, look: Look) -> list[Lead]:
-        """Take a look, and give the leads that come near the best, one more than the look follows."""
-        self.survey.look(look)
-        leads = self.survey.leads(look.leads + 1)
-        return [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
-
-    def promising(self, leads: list[Lead]) -> list[Sighting]:
+    def _promising(self, leads: list[Lead]) -> list[Sighting]:
         """The leads' sightings whose pixels are worth comparing, best supported first."""
         sightings = self.survey.sightings([lead for lead in leads if lead.score >= FAINTEST_LEAD])
         return sorted((s for s in sightings if s.support.rarity >= FAINTEST_RARITY), key=lambda s: -s.support.rarity)
@@ -111,6 +120,9 @@ class Judge:
     def p_value(self, sighting: Sighting) -> float:
         """The chance of such evidence from an unrelated photo."""
         return min(1, self.trials * p_value(evidence_of(self.clues(sighting))))
+
+    def _is_near_miss(self, sighting: Sighting) -> bool:
+        return self.p_value(sighting) < NEAR_MISS or self.clues(sighting).slant > STEEP
 
     def _is_plain(self, sighting: Sighting) -> bool:
         return self.clues(sighting).agreement >= PLAIN_AGREEMENT

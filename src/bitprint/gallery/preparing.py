@@ -4,9 +4,10 @@ from bitprint.errors import FeaturelessError
 from bitprint.features.references import describe_reference, working_scale
 from bitprint.gallery.quality import rate
 from bitprint.gallery.store import Prepared
-from bitprint.images import Picture, encode_jpeg, fit_size
+from bitprint.images import Picture, encode_jpeg, fit_size, resize
 
 COPY_QUALITY = 75
+THUMBNAIL_EXTENT, THUMBNAIL_QUALITY = 136, 80
 FEWEST_POINTS = 8
 
 
@@ -16,5 +17,7 @@ def prepare(picture: Picture) -> Prepared:
     if len(points) < FEWEST_POINTS:
         raise FeaturelessError(f"{picture.name}: nothing to describe: the picture is blank, too plain or too small")
     quality, reasons = rate(points, contrast, picture.size)
-    jpeg = encode_jpeg(picture.rgb(fit_size(picture.size, min(working_scale(picture.size), 1))), COPY_QUALITY)
-    return Prepared(quality, reasons, picture.size, picture.digest, points.to_bytes(), jpeg, picture.order_known)
+    copy = picture.rgb(fit_size(picture.size, min(working_scale(picture.size), 1)))
+    thumbnail = resize(copy, fit_size(picture.size, min(working_scale(picture.size, THUMBNAIL_EXTENT), 1)))
+    files = encode_jpeg(thumbnail, THUMBNAIL_QUALITY), encode_jpeg(copy, COPY_QUALITY)
+    return Prepared(quality, reasons, picture.size, picture.digest, points.to_bytes(), picture.order_known, *files)

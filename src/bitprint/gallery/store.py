@@ -29,8 +29,9 @@ class Prepared:
     size: tuple[int, int]
     digest: bytes
     points: bytes
-    jpeg: bytes
-    order_known: bool  # False when the copy's red and blue may be swapped
+    order_known: bool  # False when red and blue may be swapped
+    thumbnail: bytes  # a JPEG that is quick to decode, for the usual check of appearance
+    jpeg: bytes  # the copy
 
 
 def checked_label(label: object) -> str:
@@ -80,7 +81,8 @@ def named(sql: sqlite3.Connection, label: str | None, reference_id: int | None) 
 def records(sql: sqlite3.Connection, condition: str, *values: Any) -> list[tuple[Reference, Prepared]]:
     """The references that meet a condition, each with all that is kept of its picture."""
     tables = "refs JOIN points USING (id) JOIN copies USING (id)"
-    rows = sql.execute(f"SELECT {COLUMNS}, digest, data, jpeg, order_known FROM {tables} WHERE {condition}", values)
+    kept = "digest, data, order_known, thumbnail, jpeg"
+    rows = sql.execute(f"SELECT {COLUMNS}, {kept} FROM {tables} WHERE {condition}", values)
     return [(found := _reference(row), Prepared(found.quality, found.reasons, found.size, *row[7:])) for row in rows]
 
 
@@ -93,7 +95,7 @@ def insert(sql: sqlite3.Connection, picture: Prepared, label: str, metadata: str
     if not new or new > LARGEST_ID:
         raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
     sql.execute("INSERT INTO points VALUES (?, ?, ?)", (new, FEATURE_VERSION, picture.points))
-    sql.execute("INSERT INTO copies VALUES (?, ?, ?)", (new, picture.jpeg, picture.order_known))
+    sql.execute("INSERT INTO copies VALUES (?, ?, ?, ?)", (new, picture.order_known, picture.thumbnail, picture.jpeg))
     return _reference((new, *row))
 
 

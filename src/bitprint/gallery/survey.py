@@ -11,13 +11,14 @@ from bitprint.features.native import STEP, Pyramid
 from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.images import Picture
 from bitprint.search import Lead, find_leads
-from bitprint.search.tags import distances_of
+from bitprint.search.tags import BACKGROUND, distances_of
 from bitprint.search.votes import KIN
 from bitprint.verify.entry import Entry
 from bitprint.verify.planes import box_of, inside, tamed
 from bitprint.verify.pose import find_pose
+from bitprint.verify.second_look import straightened_points
 from bitprint.verify.sighting import Sighting
-from bitprint.verify.support import BACKGROUND, weigh
+from bitprint.verify.support import weigh
 
 
 class Look(NamedTuple):
@@ -32,13 +33,14 @@ class Look(NamedTuple):
 
 EXTENT = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one step larger
 QUICK = Look(1, 140, 3, 1, 1)  # settles most photos taken of one thing
-CLOSER = Look(-1, 450, 5, 3, 1)  # on the same decode
+CLOSER = Look(-1, 420, 5, 2, 1)  # on the same decode
 FULL = Look(-2, 1100, 6, 6, 3)
 DEEP = Look(-3, 2200, 6, 6, 3)  # for large photos, in which a readable object can be small
 LARGE_PHOTO = 1200  # extent
 FINEST = -7  # `recognize_all` goes down to the photo's own resolution, as far as this: 12.5 megapixels
 GROWTH = 1.85  # of its points with each level, while the area doubles
 MOST_ENLARGEMENT = 1.5  # of the levels finer than 0; past it there is only blur to describe
+FEWER = 0.85  # of a look's points, for each level that a small photo lacks
 LONGEST_SIDE = 2000  # of level 0, for a panorama
 ROUND = 24  # leads given a pose in each round of `recognize_all`
 KIN_SHARE = 0.03  # of a sighting's likeness: the least score of a lead that may be of its family
@@ -74,11 +76,19 @@ class Survey:
         shared = DEEP if self.picture.extent > LARGE_PHOTO else CLOSER
         self.picture.decoded(self._pyramid.scale * STEP ** -min(shared.finest, look.finest))
         enlarged = min(0, math.ceil(math.log(self._pyramid.scale / MOST_ENLARGEMENT, STEP)))
-        fresh = Keypoints.of(self._pyramid.describe(look.points, max(look.finest, enlarged)))
+        finest = max(look.finest, enlarged)
+        count = round(look.points * FEWER ** (finest - look.finest))
+        self._search(Keypoints.of(self._pyramid.describe(count, finest)), look.probes)
+
+    def look_again(self, sighting: Sighting) -> None:
+        """Add the points that a sighting's object shows once it is straightened."""
+        self._search(straightened_points(sighting), QUICK.probes)
+
+    def _search(self, fresh: Keypoints, probes: int) -> None:
         self.points = self.points.joined(fresh)
-        self.neighbours = np.concatenate([self.neighbours, self.catalogue.neighbours(fresh.words, look.probes)])
+        self.neighbours = np.concatenate([self.neighbours, self.catalogue.neighbours(fresh.words, probes)])
         if self.selection:
-            selected = self.catalogue.neighbours(fresh.words, look.probes, self.selection)
+            selected = self.catalogue.neighbours(fresh.words, probes, self.selection)
             self._selected = np.concatenate([self._selected, selected])
         self.free = np.ones(len(self.points), bool)
         self._background = np.minimum(distances_of(self.neighbours[:, -1]), BACKGROUND)

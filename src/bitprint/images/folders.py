@@ -41,8 +41,8 @@ def expand_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 def expand_wildcards(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """Do what a Windows shell leaves undone. A path that exists, or that matches nothing, stays as it is."""
-    expanded = []
-    for given in map(os.fspath, paths):
+    expanded: list[Path] = []
+    for given in (os.fspath(path) for path in paths):
         matches = [] if os.path.lexists(given) else sorted(glob.glob(given))  # noqa: PTH207 (it may be absolute)
         expanded += map(Path, matches or [given])
     return expanded

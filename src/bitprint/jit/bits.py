@@ -67,7 +67,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """prefetch(array, flat index): start bringing that element into the cache. Any index is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = address(context, builder, array, *arguments, ir.IntType(8))
+        pointer = address(context, builder, array, arguments[0], arguments[1], ir.IntType(8))
         flag = ir.IntType(32)
         hint = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
         call = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")

@@ -29,7 +29,7 @@ def _spread(builder: Any, number: Any) -> Any:
 
 
 def _count_ones(builder: Any, rows: Any) -> Any:
-    """The ones in each lane of all the rows, at most 255. Three rows of one weight become one of it and one of twice."""
+    """The ones in each lane of all the rows, at most 255. Three rows of a weight become one of it and one of twice."""
     waiting: list[list[Any]] = [[], [], [], []]
     for row in rows:
         waiting[0].append(row)

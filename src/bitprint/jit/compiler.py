@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,6 +17,10 @@ from numba.core import event
 SOURCE_ROOT = Path(__file__).parents[2]
 # Sums may be reordered and fused, which vectorises them. NaN and infinity keep their meaning.
 OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+# Casts for kernels, in which a NumPy scalar is just a machine number.
+i64: Callable[[Any], int] = cast(Any, np.int64)
+f32: Callable[[Any], float] = cast(Any, np.float32)
 
 
 def cache_folder() -> Path:
@@ -42,7 +46,7 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
-    """A contiguous, read-only view. Numba compiles anew for each layout and flag, so shared arrays all take this one."""
+    """A contiguous, read-only view. Numba compiles anew for each layout and flag, so shared arrays take this one."""
     view = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view

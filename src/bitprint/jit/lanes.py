@@ -139,7 +139,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """load(array, i): elements i to i + 7 of a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, *arguments, FLOATS), align=4)
+        return builder.load(address(context, builder, array, arguments[0], arguments[1], FLOATS), align=4)
 
     return (lanes(array, types.int64), emit) if array.dtype == types.float32 else None
 
@@ -150,7 +150,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[2] if array.dtype == types.float32 else builder.fptosi(arguments[2], INTS)
-        builder.store(vector, address(context, builder, array, *arguments[:2], vector.type), align=4)
+        builder.store(vector, address(context, builder, array, arguments[0], arguments[1], vector.type), align=4)
         return context.get_dummy_value()
 
     return (types.none(array, types.int64, lanes), emit) if array.dtype in (types.float32, types.int32) else None

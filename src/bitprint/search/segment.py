@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bitprint.features.keypoints import STORED_BYTES, stored_rows
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit import frozen, i64, inlined, kernel
 from bitprint.jit.bits import hamming256, prefetch, row256
 from bitprint.parallel import ordered_map
 from bitprint.search.shortlist import LENGTH, LONGEST_RUN, VACANT, admit, finish, parts, start
@@ -112,7 +112,7 @@ def _gather(rows: np.ndarray, bounds: np.ndarray, alive: np.ndarray, cursors: np
 def _span(starts: np.ndarray, leaves: np.ndarray, i: int, run: int) -> tuple[int, int]:
     """The first row of a descriptor's leaf, and how many to read."""
     leaf = leaves[min(i, len(leaves) - 1), run]
-    first = np.int64(starts[max(leaf, 0)])
+    first = i64(starts[max(leaf, 0)])
     return first, min(starts[leaf + 1] - first, LONGEST_RUN)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.jit import inlined
+from bitprint.jit import i64, inlined
 from bitprint.jit.lanes import WIDTH, larger, last, load, shifted, smaller, splat, store, where_above
 
 LENGTH = 2 * WIDTH
@@ -30,7 +30,7 @@ def admit(low: Any, high: Any, distance: int, run: int, place: int) -> tuple[Any
     key = splat(distance << 16 | run << 12 | place)
     high = smaller(high, larger(shifted(low, high), key))
     low = smaller(low, larger(shifted(splat(-1), low), key))
-    return low, high, np.int64(last(high)) >> 16
+    return low, high, i64(last(high)) >> 16
 
 
 @inlined

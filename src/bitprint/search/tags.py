@@ -9,10 +9,11 @@ import math
 import numpy as np
 
 from bitprint.features.keypoints import CANVAS, OCTAVES
-from bitprint.jit import inlined
+from bitprint.jit import i64, inlined
 
 DISTANCE_SHIFT, OWNER_SHIFT = 56, 28
 LARGEST_ID = (1 << 28) - 1
+BACKGROUND = 80  # bits; among few references the last neighbour is far away, whatever the point, so it counts as this
 NO_NEIGHBOUR = np.uint64(255 << DISTANCE_SHIFT)  # owner 0, which no reference has
 
 
@@ -29,26 +30,32 @@ def owners_of(tags: np.ndarray) -> np.ndarray:
 @inlined
 def make_tag(owner: int, stored_frame: int) -> int:
     """The tag of a point, from the four 16-bit fields in which a gallery stores its frame."""
-    frame = np.int64(stored_frame)
+    frame = i64(stored_frame)
     x, y, octave, angle = frame >> 8 & 255, frame >> 24 & 255, frame >> 42 & 63, frame >> 58 & 63
-    return np.int64(owner) << OWNER_SHIFT | x << 20 | y << 12 | octave << 6 | angle
+    return i64(owner) << OWNER_SHIFT | x << 20 | y << 12 | octave << 6 | angle
 
 
 @inlined
 def owner_of(tag: int) -> int:
     """A tag's reference id."""
-    return np.int64(tag) >> OWNER_SHIFT & LARGEST_ID
+    return i64(tag) >> OWNER_SHIFT & LARGEST_ID
 
 
 @inlined
 def distance_of(tag: int) -> int:
     """A neighbour's Hamming distance."""
-    return np.int64(tag) >> DISTANCE_SHIFT & 255
+    return i64(tag) >> DISTANCE_SHIFT & 255
+
+
+@inlined
+def background_of(neighbours: np.ndarray, i: int) -> int:
+    """How near the bulk of the gallery comes to descriptor i: the distance of its last neighbour."""
+    return min(distance_of(neighbours[i, neighbours.shape[1] - 1]), BACKGROUND)
 
 
 @inlined
 def frame_of(tag: int) -> tuple[float, float, float, float]:
     """A tag's x, y, octave and angle."""
-    bits = np.int64(tag)
+    bits = i64(tag)
     x, y, octave, angle = (bits >> 20 & 255) + 0.5, (bits >> 12 & 255) + 0.5, (bits >> 6 & 63) + 0.5, (bits & 63) + 0.5
     return x * (CANVAS / 256), y * (CANVAS / 256), octave * (OCTAVES / 64), angle * (math.tau / 64)

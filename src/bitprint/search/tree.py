@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit import frozen, i64, inlined, kernel
 from bitprint.jit.bits import lowest_bit, popcount
 from bitprint.jit.blocks import BLOCK, block_distances, fill_row, mask_within
 from bitprint.parallel import ordered_map
@@ -108,14 +108,14 @@ def _move_centres(rows: np.ndarray, owner: np.ndarray, balance: np.ndarray, cent
     """Set each bit of each centre to its rows' majority; on a tie it stays."""
     for i in range(len(rows)):
         for word in range(4):
-            bits, tally = np.int64(rows[i, word]), balance[owner[i], 64 * word : 64 * word + 64]
+            bits, tally = i64(rows[i, word]), balance[owner[i], 64 * word : 64 * word + 64]
             for k in range(64):
                 tally[k] += 2 * (bits >> k & 1) - 1
     for centre in range(len(centres)):
         for word in range(4):
-            old, new = np.int64(centres[centre, word]), 0
+            old, new = i64(centres[centre, word]), 0
             for k in range(64):
-                new |= np.int64(balance[centre, 64 * word + k] + (old >> k & 1) > 0) << k
+                new |= i64(balance[centre, 64 * word + k] + (old >> k & 1) > 0) << k
             centres[centre, word] = new
 
 
@@ -145,7 +145,7 @@ def _choose(children: np.ndarray, nodes: np.ndarray, distances: np.ndarray, leng
             while found:
                 lane = lowest_bit(found)
                 found &= found - 1
-                low, high, _ = admit(low, high, min(np.int64(distances[row, lane]), 254), run, first + lane)
+                low, high, _ = admit(low, high, min(i64(distances[row, lane]), 254), run, first + lane)
             row += 1
     finish(low, high, keys)
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bitprint.features.keypoints import ANGLE, OCTAVE, X, Y
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.lanes import WIDTH, load, splat, total, where_above
-from bitprint.search.tags import distance_of, frame_of, owner_of
+from bitprint.search.tags import background_of, distance_of, frame_of, owner_of
 
 LEAST_GAP = 3  # bits by which a neighbour must beat the last one to vote: the rest is the background
 FULL_GAP = 30  # a wider gap adds no more, so that no single point decides
@@ -52,7 +52,7 @@ def find_leads(
 def _weight(neighbours: np.ndarray, alike: tuple[int, float], i: int, k: int) -> float:
     """From 0 to at most 2."""
     distance = distance_of(neighbours[i, k])
-    gap = min(distance_of(neighbours[i, neighbours.shape[1] - 1]) - distance, FULL_GAP)
+    gap = min(background_of(neighbours, i) - distance, FULL_GAP)
     standing = gap / FULL_GAP if gap >= LEAST_GAP else 0.0
     return standing * math.sqrt(standing) + max(alike[0] - distance, 0) * alike[1] / alike[0]
 
@@ -77,7 +77,7 @@ def _tabulate(
 ) -> None:
     i, k = (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
     x, y, octave, angle = frame_of(neighbours[i, k])
-    zoom, turn = np.exp2(np.float32(frames[i, OCTAVE] - octave)), np.float32(frames[i, ANGLE] - angle)
+    zoom, turn = np.exp2(f32(frames[i, OCTAVE] - octave)), f32(frames[i, ANGLE] - angle)
     table[PHOTO_X, column], table[PHOTO_Y, column] = frames[i, X], frames[i, Y]
     table[CANVAS_X, column], table[CANVAS_Y, column] = x, y
     table[REAL, column], table[IMAGINARY, column] = zoom * math.cos(turn), zoom * math.sin(turn)

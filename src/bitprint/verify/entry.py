@@ -18,19 +18,29 @@ CONTENT_MARGIN = 2  # canvas units around the outermost points
 class Entry:
     """Attributes:
     points: on the reference's canvas, in order of angle.
-    jpeg: the gallery's copy.
-    order_known: False when the copy's red and blue may be swapped.
+    order_known: False when red and blue may be swapped.
+    small_jpeg, jpeg: the gallery's thumbnail and copy.
     """
 
     reference: Reference
     points: Keypoints
-    jpeg: bytes
     order_known: bool
+    small_jpeg: bytes
+    jpeg: bytes
 
     @cached_property
     def copy(self) -> Picture:
         """The copy, decoded as far as it is needed."""
         return Picture(f"the stored copy of reference {self.reference.id}", self.jpeg)
+
+    @cached_property
+    def thumbnail(self) -> Picture:
+        """The thumbnail."""
+        return Picture(f"the stored thumbnail of reference {self.reference.id}", self.small_jpeg)
+
+    def picture_at(self, zoom: float) -> Picture:
+        """The cheaper of the two that has `zoom` pixels for each canvas unit."""
+        return self.thumbnail if max(self.thumbnail.size) >= zoom * CANVAS else self.copy
 
     @cached_property
     def canvas(self) -> tuple[float, float]:
@@ -48,4 +58,4 @@ class Entry:
     @cached_property
     def is_plain(self) -> bool:
         """Whether it is plain artwork, which may be seen as a negative."""
-        return is_plain(thumbnail_of(to_grey(self.copy.decoded(0.25))))
+        return is_plain(thumbnail_of(to_grey(self.thumbnail.decoded())))

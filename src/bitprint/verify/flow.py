@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from bitprint.jit import kernel
+from bitprint.jit import f32, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.verify.views import BLOCK, View
 
@@ -24,7 +24,7 @@ def bend(fixed: View, moving: View, steps: int) -> View:
         _correlate(fixed.detail, cv2.copyMakeBorder(detail, *[REACH] * 4, cv2.BORDER_CONSTANT), scores)
         _best_moves(cv2.GaussianBlur(scores, (5, 5), STIFFNESS), moves)
         pooled = cv2.GaussianBlur(moves, (7, 7), STIFFNESS)
-        step = pooled[..., :2] / (pooled[..., 2:] + np.float32(1e-3))
+        step = pooled[..., :2] / (pooled[..., 2:] + f32(1e-3))
         flow += step
         places = cv2.resize(flow, (width, height))
         _add_grid(places)
@@ -55,13 +55,13 @@ def _best_moves(scores: np.ndarray, moves: np.ndarray) -> None:
     """For each block (w dx, w dy, w): the centre of the shifts that score nearly the best, and how sure that is."""
     for row in range(scores.shape[0]):
         for column in range(scores.shape[1]):
-            best = np.float32(0)
+            best = f32(0)
             for k in range(SPAN * SPAN):
                 best = max(best, scores[row, column, k])
-            dx = dy = mass = np.float32(1e-9)
+            dx = dy = mass = f32(1e-9)
             for down in range(SPAN):
                 for across in range(SPAN):
-                    excess = max(scores[row, column, down * SPAN + across] - np.float32(0.7) * best, np.float32(0))
+                    excess = max(scores[row, column, down * SPAN + across] - f32(0.7) * best, f32(0))
                     dx, dy, mass = dx + excess * (across - REACH), dy + excess * (down - REACH), mass + excess
             sure = max(best - CONVINCING, 0) ** 2
             moves[row, column, 0], moves[row, column, 1], moves[row, column, 2] = (
@@ -75,5 +75,5 @@ def _best_moves(scores: np.ndarray, moves: np.ndarray) -> None:
 def _add_grid(places: np.ndarray) -> None:
     for y in range(places.shape[0]):
         for x in range(places.shape[1]):
-            places[y, x, 0] += np.float32(x)
-            places[y, x, 1] += np.float32(y)
+            places[y, x, 0] += f32(x)
+            places[y, x, 1] += f32(y)

@@ -11,8 +11,12 @@ LEAST_DEPTH = 0.25  # no corner is taken to be nearer than this share of the dis
 
 def project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(n, 2) points through a homography."""
-    lifted = points @ homography[:, :2].T + homography[:, 2]
-    return lifted[:, :2] / lifted[:, 2:]
+    return cv2.perspectiveTransform(points.astype(float)[None], homography)[0]
+
+
+def inverse(homography: np.ndarray) -> np.ndarray:
+    """The homography the other way; all zeros if there is none."""
+    return cv2.invert(homography)[1]
 
 
 def shift(across: float, down: float) -> np.ndarray:

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitprint.features.keypoints import ANGLE, CANVAS, OCTAVE, Keypoints, X, Y
-from bitprint.jit import frozen, inlined, kernel
+from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.bits import hamming256, lowest_bit, row256
 from bitprint.jit.lanes import WIDTH, load, magnitude, mask_above
 from bitprint.search import Lead
+from bitprint.verify.planes import inverse
 
 UNIT = CANVAS / 2
 FARTHEST = 84  # bits; few true pairs differ by more
@@ -64,7 +65,7 @@ def find_pose(photo: Keypoints, background: np.ndarray, reference: Keypoints, le
     sides = photo.words, photo.frames, frozen(background), reference.words, columns, sectors
     count = _refine(*sides, from_photo, seed, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
     indices = pairs[:count, :MISS].T.astype(np.int64)
-    homography = np.linalg.inv(to_canvas @ warp.reshape(3, 3) @ from_photo)
+    homography = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo)
     return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy())
 
 
@@ -81,9 +82,9 @@ def _apply(warp: np.ndarray, u: float, v: float) -> tuple[float, float, float]:
 def _carry(warp: np.ndarray, x: float, y: float, depth: float, angle: float) -> tuple[float, float]:
     """The change of octave at a point, and the new angle of a gradient there, which turns as its edge's normal."""
     a, b, c, d = warp[0] - x * warp[6], warp[1] - x * warp[7], warp[3] - y * warp[6], warp[4] - y * warp[7]
-    cos, sin = math.cos(np.float32(angle)), math.sin(np.float32(angle))
-    zoom = np.float32(abs(a * d - b * c) / (depth * depth))
-    return 0.5 * np.log2(zoom), math.atan2(np.float32(a * sin - b * cos), np.float32(d * cos - c * sin))
+    cos, sin = math.cos(f32(angle)), math.sin(f32(angle))
+    zoom = f32(abs(a * d - b * c) / (depth * depth))
+    return 0.5 * np.log2(zoom), math.atan2(f32(a * sin - b * cos), f32(d * cos - c * sin))
 
 
 @inlined
@@ -202,7 +203,7 @@ def _refine(
             if stage:
                 change, angle = _carry(warp, x, y, depth, angle)
             octave = frames[i, OCTAVE] + seed[OCTAVE] + change
-            patch = np.exp2(np.float32(octave))
+            patch = np.exp2(f32(octave))
             expected, reach = (on_x, on_y, octave, angle), PLACE_SLACK * patch + slope * apart
             j, distance = _best_partner(row256(words, i), reference_words, columns, sectors, expected, reach, turn)
             if j >= 0:

@@ -9,12 +9,12 @@ import numpy as np
 
 from bitprint.verify.agreement import ALIKE, FIRST, SECOND, agreement
 from bitprint.verify.colour import SWAPPED, preference, tones_of
-from bitprint.verify.planes import project, scaling
+from bitprint.verify.planes import inverse, project, scaling
 from bitprint.verify.sighting import Overlay, Sighting
 from bitprint.verify.views import BLOCK
 
 CLOSE_LOOK = 200  # the extent, in pixels, of the frame in which rivals are compared: enough to read a pack's name
-BLANK_MATCH = 0.35  # what it counts for that the photo is blank where one reference is, and the other has detail
+BLANK_MATCH = 0.5  # what it counts for that the photo is blank where one reference is, and the other has detail
 BLANK_TONE = 0.15  # provided that the tones are this near; a thumb or a glare has others
 # What each measure of a `Contrast` adds to the log odds that the first reference is the one shown.
 DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 3.5, 5.0, 3.0
@@ -78,7 +78,7 @@ class LineUp:
     def _lay(self, sighting: Sighting) -> _Laid:
         if sighting not in self._laid:
             overlay = sighting.laid_over(self._frame, self._photo)
-            to_canvas = np.linalg.inv(sighting.homography) @ self._frame.to_photo
+            to_canvas = inverse(sighting.homography) @ self._frame.to_photo
             within = (overlay.seen & self._frame.covered(sighting.entry.canvas, to_canvas)).ravel()
             detail, alike = (overlay.agreement[k].ravel() * within for k in (SECOND, ALIKE))
             self._laid[sighting] = _Laid(overlay, tones_of(overlay.reference), detail, alike)
@@ -113,7 +113,7 @@ class LineUp:
     def _points_apart(self, first: Sighting, second: Sighting, telling: np.ndarray) -> float:
         """The weight of the photo's points that pair with the first alone, where the two differ or past the frame."""
         support, (columns, rows) = first.support, (side // BLOCK for side in self._frame.size)
-        to_blocks = scaling(1 / BLOCK) @ np.linalg.inv(self._frame.to_photo) @ first.homography
+        to_blocks = scaling(1 / BLOCK) @ inverse(self._frame.to_photo) @ first.homography
         x, y = np.floor(project(to_blocks, first.entry.points.frames[support.reference, :2])).astype(int).T
         beyond = (x < -1) | (x > columns) | (y < -1) | (y > rows)
         here = np.maximum(telling[y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)], beyond)

@@ -12,7 +12,7 @@ from bitprint.images.picture import Mirrored
 from bitprint.verify.agreement import agreement
 from bitprint.verify.entry import Entry
 from bitprint.verify.flow import bend
-from bitprint.verify.planes import local_zoom, overlap, project, scaling, shift
+from bitprint.verify.planes import inverse, local_zoom, overlap, project, scaling, shift
 from bitprint.verify.support import Support
 from bitprint.verify.views import BLOCK, View, rectify
 
@@ -25,17 +25,21 @@ SAME_PLACE = 0.6  # the share of the smaller outline that two sightings of one o
 
 @dataclass(frozen=True)
 class Frame:
-    """A grid of whole blocks over part of a photo: `to_photo` takes its pixels there."""
+    """A grid of pixels over part of a photo: `to_photo` takes its pixels there."""
 
     to_photo: np.ndarray
     size: tuple[int, int]
 
-    def view(self, picture: Picture, to_picture: np.ndarray) -> View:
+    def pixels(self, picture: Picture, to_picture: np.ndarray) -> np.ndarray:
         """A picture in this frame, given the homography from the frame to the picture at its original size."""
         zoom = local_zoom(to_picture, self.size[0] / 2, self.size[1] / 2)
         pixels = picture.decoded(1 / max(zoom * SHARPNESS, 1e-3))
         to_pixels = scaling(pixels.shape[1] / picture.size[0], pixels.shape[0] / picture.size[1]) @ to_picture
-        return View.of(rectify(pixels, to_pixels, self.size))
+        return rectify(pixels, to_pixels, self.size)
+
+    def view(self, picture: Picture, to_picture: np.ndarray) -> View:
+        """The same, ready to be compared."""
+        return View.of(self.pixels(picture, to_picture))
 
     def covered(self, size: tuple[float, float], to_picture: np.ndarray) -> np.ndarray:
         """(rows, columns) bool: the blocks whose centres fall on a picture of a size."""
@@ -104,7 +108,7 @@ class Sighting:
             (self.entry.content[2] - self.entry.content[0]).tolist(),
         )
         own, seen = math.sqrt(width * height), local_zoom(self.homography, left + width / 2, top + height / 2)
-        sharp = SHARPNESS * own * min(seen, max(self.entry.copy.size) / CANVAS)
+        sharp = SHARPNESS * own * min(seen, max(self.entry.reference.size) / CANVAS)
         zoom = min(max(sharp, SMALLEST_FRAME), extent) / own
         across, down = (BLOCK * min(max(round(side * zoom / BLOCK), 2), MOST_BLOCKS) for side in (width, height))
         to_canvas = np.array([[width / across, 0, left], [0, height / down, top], [0, 0, 1]])
@@ -112,12 +116,10 @@ class Sighting:
 
     def laid_over(self, frame: Frame, photo: View) -> Overlay:
         """The reference bent onto the photo's view in a frame; plain artwork as a negative, if that fits better."""
-        to_copy = (
-            scaling(*np.divide(self.entry.copy.size, self.entry.canvas))
-            @ np.linalg.inv(self.homography)
-            @ frame.to_photo
-        )
-        flat, seen = frame.view(self.entry.copy, to_copy), frame.covered(self.photo.size, frame.to_photo)
+        to_canvas = inverse(self.homography) @ frame.to_photo
+        stored = self.entry.picture_at(1 / max(local_zoom(to_canvas, frame.size[0] / 2, frame.size[1] / 2), 1e-3))
+        flat = frame.view(stored, scaling(*np.divide(stored.size, self.entry.canvas)) @ to_canvas)
+        seen = frame.covered(self.photo.size, frame.to_photo)
         negative = np.vdot(flat.detail, photo.detail) < 0 and self.entry.is_plain
         bent = bend(photo, replace(flat, detail=-flat.detail) if negative else flat, BENDS)
         return Overlay(photo, bent, agreement(photo, bent), seen, bool(negative))

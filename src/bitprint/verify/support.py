@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitprint.features.keypoints import OCTAVE, Keypoints, X, Y
-from bitprint.jit import frozen, inlined, kernel
-from bitprint.search.tags import distance_of, owner_of
+from bitprint.jit import f32, frozen, inlined, kernel
+from bitprint.search.tags import background_of, distance_of, owner_of
 from bitprint.verify.pose import Pose
 
 WIDEST_MISS = 0.5  # patch widths; a pair left further apart supports nothing
@@ -16,9 +16,7 @@ LEEWAY = 12  # bits by which a pair may be further apart than the background, an
 FULL_GAP = 24  # a pair this far past the leeway counts as one
 LEAST, MOST = 0.1, 1.5  # what one pair can count as
 CROWDING = 0.1  # pairs whose squared distance is under this many patch areas see the same pixels, and share their count
-# In a small gallery the 16th neighbour is far away, whatever the point. It is taken to be no further than this, and
-# likewise the nearest point of another reference.
-BACKGROUND, NEAREST_OTHER = 80, 70
+NEAREST_OTHER = 70  # bits; another reference's nearest point is taken to be no further, since there may be none
 TYPICAL = 58  # a background for when the gallery's own is not trusted, as in a family of reprints
 
 
@@ -64,12 +62,10 @@ def _standing(background: int, distance: int) -> float:
 @inlined
 def _crowd(places: np.ndarray, i: int) -> float:
     """How many pairs are at the place of pair i, itself included. places[OCTAVE] holds 1 / patch width."""
-    crowd = np.float32(0)
+    crowd = f32(0)
     for j in range(places.shape[1]):
         apart = (places[X, j] - places[X, i]) ** 2 + (places[Y, j] - places[Y, i]) ** 2
-        nearness = max(
-            np.float32(1) - apart * places[OCTAVE, i] * places[OCTAVE, j] * np.float32(0.25 / CROWDING), np.float32(0)
-        )
+        nearness = max(f32(1) - apart * places[OCTAVE, i] * places[OCTAVE, j] * f32(0.25 / CROWDING), f32(0))
         crowd += (nearness * nearness) * (nearness * nearness)
     return crowd
 
@@ -107,7 +103,7 @@ def _weigh(
         for k in range(neighbours.shape[1]):
             if owner_of(neighbours[photo[i], k]) != reference_id:
                 other = min(other, distance_of(neighbours[photo[i], k]))
-        background = min(distance_of(neighbours[photo[i], neighbours.shape[1] - 1]), BACKGROUND)
+        background = background_of(neighbours, photo[i])
         crowd = _crowd(places, i)
         share = 1 / (crowd * (1 + (misses[i] / HALF_MISS) ** 2))
         weights[i] = share * _standing(TYPICAL, distances[i])

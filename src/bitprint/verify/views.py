@@ -41,7 +41,7 @@ class View:
 
 
 def rectify(pixels: np.ndarray, to_pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The frame of `size`, filled from the pixels. The homography takes frame to pixels, both measured from the edge."""
+    """A frame of `size`, filled from the pixels. The homography takes it to them, both measured from the edge."""
     box = project(to_pixels, np.array([(0, 0), (size[0], 0), size, (0, size[1])], float))
     shape = np.array(pixels.shape[1::-1])
     low = np.floor(box.min(0) - 2).clip(0, shape - 1).astype(int)
