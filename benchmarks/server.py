@@ -55,7 +55,8 @@ def serving(gallery: Path) -> Iterator[tuple[int, psutil.Process]]:
     command = [sys.executable, "-m", "bitprint", "serve", str(gallery), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield int(server.stderr.readline().rpartition(":")[2]), psutil.Process(server.pid)
+            ready = next(line for line in server.stderr if line.startswith("serving"))
+            yield int(ready.rpartition(":")[2]), psutil.Process(server.pid)
         finally:
             server.terminate()
             print(server.stderr.read(), end="")

@@ -99,7 +99,7 @@ def score(answers: dict[int, list[bitprint.Match]], visits: list[Visit], pace: f
         tally.update(due=len(due), named=len(due & found.keys()), extra=len(matches) - len(found))
     due, named, extra = (tally[key] for key in ("due", "named", "extra"))
     return (
-        f"objects named {named / due:.1%}; labels with no object {extra}; frames wholly right {right / len(answers):.1%}"
+        f"objects named {named / due:.1%}; labels with no object {extra}; frames all right {right / len(answers):.1%}"
         f"; corners off by {np.median(errors):.1f} px"
     )
 

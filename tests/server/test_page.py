@@ -15,7 +15,7 @@ MARKUP = '<img src=x onerror="document.title=1"><b>bold'
 HAND_OVER = """
 const [kind, name, text] = arguments, data = new DataTransfer();
 data.items.add(new File([Uint8Array.from(atob(text), (char) => char.charCodeAt(0))], name));
-dispatchEvent(kind === "drop" ? new DragEvent(kind, {dataTransfer: data}) : new ClipboardEvent(kind, {clipboardData: data}));
+dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, {dataTransfer: data, clipboardData: data}));
 """
 
 
@@ -35,7 +35,7 @@ class Page:
         return WebDriverWait(self.driver, 30, 0.05).until(lambda _: condition())
 
     def shows(self, selector, text):
-        script = "const [found] = document.querySelectorAll(arguments[0]); return found?.checkVisibility() && found.innerText"
+        script = "const e = document.querySelector(arguments[0]); return e?.checkVisibility() && e.innerText"
         return self.until(lambda: text in (self.driver.execute_script(script, selector) or ""))
 
     def hand_over(self, kind, name, data):
@@ -95,6 +95,7 @@ def test_twins_ties_and_failures_are_explained(page, client, gallery, jpeg, cove
     page.hand_over("drop", "notes.txt", b"notes")
     page.shows("#added", "of first")
     page.shows("#added", "not a picture")
+    page.shows("#references", "Twin")
     page.all("#to-recognize")[0].click()
     page.shows("#verdict", "No photo yet")
     page.hand_over("drop", "photo.jpg", shoot(cover(0))[0])

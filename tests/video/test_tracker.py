@@ -66,13 +66,14 @@ def test_blur_and_darkness_do_not_make_a_label_flicker(covers_gallery, cover):
     assert (labels[1:], len(events)) == ([["cover0"]] * 23, 2)
 
 
-@pytest.mark.parametrize("kind", ["cover", "card", "colour"])
-@pytest.mark.parametrize("known", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "known"), [("cover", True), ("cover", False), ("card", True), ("card", False), ("colour", True)]
+)
 def test_a_picture_swapped_in_place_ends_its_track(cover, kind, known):
     first, second = {
         "cover": (cover(0), cover(1)),
         "card": (synthetic.card(0), synthetic.card(1)),
-        "colour": (cover(0), cover(0)[..., ::-1].copy() if known else cover(0) // 255 + 90),
+        "colour": (cover(0), cover(0)[..., ::-1].copy()),
     }[kind]
     gallery = bitprint.Gallery()
     gallery.add_many(

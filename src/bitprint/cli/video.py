@@ -26,7 +26,7 @@ def video(
         float, typer.Option(min=0, max=3600, help="Seconds that an object may be missed before it disappears.")
     ] = 0.5,
     confirm: Annotated[int, typer.Option(min=1, help="Frames in which it must be recognised before it appears.")] = 2,
-    alpha: Annotated[float, typer.Option(help="Accept a match whose p-value is at most this.")] = 0.001,
+    alpha: Annotated[float, typer.Option(help="The highest p-value that can start a track.")] = 1e-5,
     mirror: Annotated[bool, typer.Option("--mirror", help="Also look for flipped copies, as selfies have.")] = False,
 ) -> None:
     """Print a line of JSON whenever a reference appears in a video or disappears from it. Ctrl-C ends it cleanly."""

@@ -117,6 +117,6 @@ def _warm_up(gallery: Gallery) -> None:
     """Load the kernels and the index now, so that the first client does not wait for them."""
     picture = encode_jpeg(synthetic.artwork(0))
     with Gallery() as trial:
-        trial.add(picture, "trial")
-        trial.recognize(picture)
+        trial.add_many([picture, picture], ["one", "its twin"])
+        trial.recognize_all(picture)
     gallery.recognize(picture)

@@ -18,13 +18,13 @@ from bitprint.video.frame import Frame, detail_of
 
 EXTENT = 128  # pixels of a patch: a hundred blocks or so
 BLOCK = 12  # pixels; about a word on a cover
-CORNERS, FEWEST_CORNERS = 40, 8  # that are followed, and that must agree on the motion
+CORNERS, FEWEST_CORNERS = 36, 8  # that are followed, and that must agree on the motion
 WINDOW, LEVELS = (13, 13), 3  # of Lucas-Kanade: it reaches about a quarter of the object's size in a frame
 TOLERANCE = 1.5  # pixels of the patch by which a corner may miss the common motion
 MOST_GROWTH = 1.6  # of the area in one frame; more is a wrong fit
 FLAT = 36.0  # variance of grey levels: a block with less is noise, and agrees with any other flat one
 ALIKE = 0.55  # the least likeness of a block that has not changed
-HUE_SHIFT = 28  # levels of red or blue against green, beyond the whole patch's shift, that make a block differ
+HUE_SHIFT = 20  # levels of red or blue against green, beyond the whole patch's shift, that make a block differ
 BLURRED = 0.55  # of its detail, under which a patch or a frame is too poor to judge by
 STEADINESS = 0.8  # of the last move that the next is expected to repeat
 

@@ -15,9 +15,10 @@ from bitprint.verify.planes import overlap
 from bitprint.video.frame import Frame
 from bitprint.video.lookout import Lookout
 from bitprint.video.patch import moved, within
-from bitprint.video.trail import HOLD, Trail
+from bitprint.video.trail import URGENT, Trail
 from bitprint.video.updates import Event, Track, Update
 
+START_ALPHA = 1e-5  # a video gives chance hundreds of tries, and the next frame is too alike to be a second opinion
 CONFIRM, PATIENCE = 2, 15  # frames; the second is half a second of ordinary video
 SAME_OBJECT = 0.5  # the overlap from which two outlines with one label are one object
 OUSTING = 2  # further recognitions needed to take the place of an object that still looks like itself
@@ -30,7 +31,8 @@ class Tracker:
         gallery: it may be changed meanwhile.
         confirm: in how many frames an object must be recognised before it appears.
         patience: for how many frames it may be missed before it disappears.
-        alpha, mirror, labels, where: as for `Gallery.recognize`.
+        alpha: the highest p-value that can start a track. A photo's usual level is enough to keep one.
+        mirror, labels, where: as for `Gallery.recognize`.
     """
 
     def __init__(
@@ -39,7 +41,7 @@ class Tracker:
         *,
         confirm: int = CONFIRM,
         patience: int = PATIENCE,
-        alpha: float = ALPHA,
+        alpha: float = START_ALPHA,
         mirror: bool = False,
         labels: Iterable[str] | str | None = None,
         where: Mapping[str, Any] | None = None,
@@ -48,7 +50,8 @@ class Tracker:
             raise ArgumentError(f"confirm must be 1 or more and patience 0 or more, not {confirm} and {patience}")
         selection = Question.of(alpha, mirror, labels, where).selection
         wanted = selection.labels if selection else None
-        self._options: dict[str, Any] = {"alpha": alpha, "mirror": mirror, "labels": wanted, "where": where}
+        self._options: dict[str, Any] = {"mirror": mirror, "labels": wanted, "where": where}
+        self._alpha, self._options["alpha"] = alpha, max(alpha, ALPHA)
         self._gallery, self._confirm, self._patience = gallery, confirm, patience
         self._trails: list[Trail] = []
         self._lookout, self._numbers, self._ids = Lookout(), count(), count(1)
@@ -88,7 +91,7 @@ class Tracker:
         """Move every trail on, and return those that this frame has lost."""
         seen = [trail for trail in self._trails if trail.is_seen]
         for trail in self._trails:
-            trail.patch.follow(frame, self._overlapping(trail))
+            trail.follow(frame, [outline for outline in self._overlapping(trail) if not trail.is_at(outline)])
         return [trail for trail in seen if not trail.is_seen]
 
     def _overlapping(self, trail: Trail) -> list[np.ndarray]:
@@ -103,7 +106,9 @@ class Tracker:
         others = [other for other in self._overlapping(trail) if within(other, outline, 1.2).sum() < 3]
         if crop := frame.crop(outline, others):  # or a plainer neighbour would be the answer
             result = self._gallery.recognize(crop[0], **self._options)
-            self._take(frame, tuple(moved(match, crop[1]) for match in result.candidates[: result.tied]))
+            answer = result.candidates[: result.tied]
+            if not others or any(match.label == trail.match.label for match in answer):  # paint has edges of its own
+                self._take(frame, tuple(moved(match, crop[1]) for match in answer))
 
     def _take(self, frame: Frame, answer: tuple[Match, ...]) -> None:
         """Renew the trail that a recognition belongs to, or start one. A tie can renew a trail but not start one."""
@@ -112,7 +117,7 @@ class Tracker:
                 if trail.recognized_at != frame.number and (len(answer) == 1 or trail.id):
                     trail.renew(frame, match)
                 return
-        if len(answer) == 1:
+        if len(answer) == 1 and answer[0].p_value <= self._alpha:
             self._trails.append(Trail(frame, answer[0]))
 
     def _owner(self, frame: Frame, match: Match, may_jump: bool) -> Trail | None:
@@ -131,7 +136,7 @@ class Tracker:
         for trail in list(self._trails):
             if trail.is_seen:
                 trail.last = (trail.match, frame.number, frame.time)
-            unconfirmed = trail.id is None and frame.number - trail.recognized_at > HOLD
+            unconfirmed = trail.id is None and frame.number - trail.recognized_at > URGENT
             if unconfirmed or trail.missed(frame) > self._patience:
                 events += self._end(trail)
         return events

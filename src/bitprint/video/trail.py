@@ -1,5 +1,7 @@
 """What a tracker knows of one object."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -10,11 +12,14 @@ from bitprint.video.patch import Patch
 
 SAME_PLACE = 0.6  # the share of the larger of two outlines that they have in common
 NOTICEABLE = 0.04  # of its blocks: when this many more have changed since the last try, it is recognised again
-UNLIKE = 0.3  # of its blocks: with more changed, only recognition can vouch for it. A card's own artwork is more
+# With more of its blocks changed, only recognition can vouch for it: bit by bit, as by a hand or glare; or within
+# one frame, as by a swap for a card with the same frame.
+UNLIKE, ABRUPT = 0.3, 0.09
 CHECK_PERIOD = 20  # frames after which it is recognised again, though it looks the same
-RETRY_PERIOD = 4  # frames between tries to recognise an object that has been missed for a while
+RETRY_PERIOD = 5  # the fewest frames between tries, so that a finger moving over it does not cost one in each
 MOST_FAILURES = 8  # tries in a row, on sharp frames, after which looking the same no longer counts
-HOLD = 2  # frames for which a missed object stays among the tracks, unless blur explains it
+HOLD = 1  # frames for which a missed object stays among the tracks, unless blur explains it
+URGENT = 2  # frames after it was last seen or, if unconfirmed, recognised, in each of which it is tried again
 
 
 class Trail:
@@ -29,7 +34,7 @@ class Trail:
         self.patch, self.sightings = Patch(frame, match), 1
         self.first = self.last = (match, frame.number, frame.time)
         self.recognized_at = self._tried_at = frame.number
-        self._changed_then, self._failures = 0.0, 0
+        self._changed_then, self._failures, self._allowed = 0.0, 0, UNLIKE
 
     @property
     def match(self) -> Match:
@@ -39,7 +44,14 @@ class Trail:
     @property
     def is_seen(self) -> bool:
         """Whether the latest frame shows it."""
-        return self.patch.changed <= UNLIKE and self._failures < MOST_FAILURES
+        return self.patch.changed <= self._allowed and self._failures < MOST_FAILURES
+
+    def follow(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
+        """Move on to the next frame, as `Patch.follow` does."""
+        before = self.patch.changed
+        self.patch.follow(frame, covers)
+        if self.is_seen:
+            self._allowed = before + ABRUPT if self.patch.changed > before + ABRUPT else UNLIKE
 
     def missed(self, frame: Frame) -> int:
         """For how many frames it has not been seen."""
@@ -55,9 +67,9 @@ class Trail:
         if self.recognized_at == frame.number:
             return False
         if self.id is None or not self.is_seen:
-            return self.missed(frame) <= HOLD or waited >= RETRY_PERIOD
-        period = RETRY_PERIOD if self._failures else CHECK_PERIOD
-        return waited >= period or self.patch.changed >= self._changed_then + NOTICEABLE
+            return self.missed(frame) <= URGENT or waited >= RETRY_PERIOD
+        doubted = self._failures or self.patch.changed >= self._changed_then + NOTICEABLE
+        return waited >= (RETRY_PERIOD if doubted else CHECK_PERIOD)
 
     def note_try(self, frame: Frame) -> None:
         """Its place is about to be recognised again. That counts as a failure until it is renewed."""
@@ -69,7 +81,7 @@ class Trail:
         self.patch = Patch(frame, match, self.patch.velocity)
         self.sightings += 1
         self.recognized_at = self._tried_at = frame.number
-        self._changed_then, self._failures = 0.0, 0
+        self._changed_then, self._failures, self._allowed = 0.0, 0, UNLIKE
 
     def is_at(self, outline: np.ndarray) -> bool:
         """Whether an outline is in its place and of its size, as that of a picture swapped for it would be."""

@@ -58,7 +58,7 @@ function tag(rivals, [width, height]) {
 function row(match, tied, picture) {
   const odds = Math.round(1 / Number(match.p_value.toPrecision(1))).toLocaleString("en", { maximumSignificantDigits: 1 });
   const chance = match.p_value < FAINTEST_CHANCE ? "under 1 in a billion" : `1 in ${odds}`;
-  const lead = tied > 1 ? `Tied with ${counted(tied - 1, "other")}` : `Lead over other labels: ${Math.round(100 * match.margin)}%`;
+  const lead = tied > 1 ? `Tied with ${counted(tied - 1, "other")}` : `${Math.round(100 * match.margin)}% clear of rivals`;
   const facts = element(
     "div",
     "",

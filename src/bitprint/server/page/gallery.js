@@ -37,8 +37,18 @@ export async function showPage(from = offset) {
     $("previous").hidden = $("next").hidden = total <= PAGE;
     $("previous").ariaDisabled = offset === 0;
     $("next").ariaDisabled = offset + PAGE >= total;
+    markTwins(mine);
   } catch (error) {
     if (mine === turn) $("range").textContent = error.message;
+  }
+}
+
+// A search for twins costs as much as a photo, so it follows the page, one reference at a time.
+async function markTwins(mine) {
+  for (const button of document.querySelectorAll(".tile")) {
+    if (mine !== turn || $("gallery-view").hidden) return;
+    const checked = await call("GET", `api/references/${button.dataset.id}`).catch(() => null);
+    if (checked?.twins.length) button.lastChild.replaceWith(rating(checked));
   }
 }
 

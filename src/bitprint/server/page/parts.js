@@ -34,9 +34,9 @@ export function thumbnail(id, image = new Image()) {
   return image;
 }
 
-export function rating({ quality }) {
+export function rating({ quality, twins }) {
   const word = quality >= GOOD ? "Good" : quality >= FAIR ? "Fair" : "Poor";
-  return element("span", `rating ${word.toLowerCase()}`, `${word} · ${quality}/100`);
+  return element("span", `rating ${word.toLowerCase()}`, `${twins.length ? "Twin" : word} · ${quality}/100`);
 }
 
 // Its rating and what lowered that, which names any twins.
