@@ -1,7 +1,8 @@
 """`Tracker` against `recognize_all` on each frame, on a 720p clip that is made here from real pictures.
 
-Three references at a time drift, turn, tilt and zoom over a moving ground. They slide in and out, appear and vanish
-at once, or are swapped in place. A bar crosses them, the light wanders, and the clip is compressed.
+Three references at a time drift, turn, tilt and zoom over a moving ground and two moving unknown pictures. They slide
+in and out, appear and vanish at once, or are swapped in place. A bar crosses them, the light wanders, the camera jolts,
+and the clip is compressed.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,11 +41,12 @@ class Visit:
     end: int
     slides_in: bool
     slides_out: bool
+    side: int = 330
 
     def corners(self, frame: int, pace: float) -> np.ndarray:
         wave = np.sin(pace * frame * np.array([0.041, 0.057, 0.033, 0.027, 0.047, 0.038]) + 2.1 * self.lane)
         size = np.array(self.picture.shape[1::-1])
-        box = (box_of(1, 1) - 0.5) * size / size.max() * 330 * (1 + 0.15 * wave[2])
+        box = (box_of(1, 1) - 0.5) * size / size.max() * self.side * (1 + 0.15 * wave[2])
         box /= 1 + box @ wave[4:, None] * 0.0007
         cos, sin = np.cos(0.4 * wave[3]), np.sin(0.4 * wave[3])
         away = self.slides_out * max(0, frame - self.end + SLIDE) - self.slides_in * max(0, self.start + SLIDE - frame)
@@ -69,9 +71,13 @@ def plan(gallery: bitprint.Gallery, prefix: str, frames: int, rng: np.random.Gen
 
 def film(visits: list[Visit], ground: np.ndarray, frames: int, pace: float) -> Iterator[np.ndarray]:
     grain = np.random.default_rng(0).normal(8, 4, (SIZE[1] + 32, SIZE[0], 3)).clip(0, 255).astype(np.uint8)
+    strangers = [Visit("", synthetic.artwork(lane), lane, 0, frames, False, False) for lane in (0, 2)]
     for number in range(frames):
         left, top = (round(100 + 100 * np.sin(number * speed)) for speed in (0.03, 0.021))
-        placed = [(visit.picture, visit.corners(number, pace)) for visit in visits if visit.start <= number < visit.end]
+        placed = [(one.picture, 0.6 * one.corners(number + 40, 1.5) + (250, 140)) for one in strangers]
+        placed += [
+            (visit.picture, visit.corners(number, pace)) for visit in visits if visit.start <= number < visit.end
+        ]
         pixels = synthetic.scene(ground[top : top + SIZE[1], left : left + SIZE[0]], placed)
         bar = number * 9 % 2400 - 200
         cv2.line(pixels, (bar, 0), (bar + 150, SIZE[1]), (200, 150, 125), 45)
@@ -161,12 +167,13 @@ def main() -> None:
     parser.add_argument("--cast", default="", help="film only references whose labels start with this")
     parser.add_argument("--frames", type=int, default=900)
     parser.add_argument("--pace", type=float, default=1, help="how fast the objects move")
+    parser.add_argument("--side", type=int, default=330, help="of the objects, in pixels")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--clip", type=Path, help="keep the clip here, and use it again if it exists")
     parser.add_argument("--endure", type=int, metavar="FRAMES", help="loop the clip and print the memory instead")
     options = parser.parse_args()
     gallery, rng = bitprint.Gallery(options.gallery, read_only=True), np.random.default_rng(options.seed)
-    visits = plan(gallery, options.cast, options.frames, rng)
+    visits = [replace(visit, side=options.side) for visit in plan(gallery, options.cast, options.frames, rng)]
     with TemporaryDirectory() as scratch:
         clip = options.clip or Path(scratch, "clip.mp4")
         if not clip.exists():

@@ -1,6 +1,8 @@
 """The socket, TLS and signals of a running server."""
 
+import ctypes
 import ipaddress
+import platform
 import signal
 import socket
 import ssl
@@ -20,6 +22,7 @@ from bitprint.server.app import create_app
 
 GRACE = 60  # seconds that requests in flight get after SIGTERM; only a client that drips its upload needs more
 KEEP_ALIVE = 75  # seconds: longer than the usual proxies keep an idle connection, so that they are the ones to close it
+M_ARENA_MAX = -8  # from glibc's malloc.h
 MOST_HEADER = 1_000_000  # bytes of a request's line and headers
 
 
@@ -72,6 +75,7 @@ class Listener:
 
     def serve(self, gallery: Gallery, ready: Callable[[], None]) -> None:
         """Answer requests until SIGINT or SIGTERM, finish those in flight, and return. Call it on the main thread."""
+        _share_one_heap()
         _warm_up(gallery)
         config = uvicorn.Config(
             create_app(gallery, self._access),
@@ -111,6 +115,12 @@ def _check_tls(certificate: Path | None, private_key: Path | None) -> None:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, private_key, password="")
         except OSError as error:
             raise ArgumentError(f"TLS needs a PEM certificate and its unencrypted key: {error.strerror}") from None
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap that keeps the size of its largest job, so memory would rise in steps."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _warm_up(gallery: Gallery) -> None:
