@@ -54,6 +54,11 @@ def test_events_are_dated_to_the_first_and_last_sighting(covers_gallery, cover):
     assert not any(labels[17:])
 
 
+def test_blur_does_not_bring_back_an_object_that_has_gone(covers_gallery, cover):
+    frames = [filmed(cover(0))] * 4 + [ground()] * 4 + [cv2.blur(ground(), (25, 25))] * 2
+    assert not any(watch(covers_gallery, frames)[0][5:])
+
+
 def test_one_frame_is_not_enough(covers_gallery, cover):
     assert watch(covers_gallery, [filmed(cover(0) if n == 2 else None) for n in range(8)]) == ([[]] * 8, [])
 

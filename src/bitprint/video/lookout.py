@@ -8,7 +8,7 @@ import numpy as np
 from bitprint.video.frame import Frame, paint
 
 BUSY_PERIOD, STILL_PERIOD = 15, 30  # frames between searches while something unexplained moves, and while nothing does
-SAVINGS, EARNINGS = 3, 1 / 20  # searches that can be made out of turn, and how many more each frame allows
+SAVINGS, EARNINGS = 4, 1 / 20  # searches that can be made out of turn, and how many more each frame allows
 DIFFERENT = 14  # grey levels of a thumbnail's pixel; noise and compression stay below
 SURPRISE = 2.0  # times the recent change around a pixel
 SMALLEST = 0.004  # of the frame: about half of the pixels of the smallest object that can be recognised

@@ -21,6 +21,7 @@ from bitprint.video.updates import Event, Track, Update
 START_ALPHA = 1e-5  # a video gives chance hundreds of tries, and the next frame is too alike to be a second opinion
 CONFIRM, PATIENCE = 2, 15  # frames; the second is half a second of ordinary video
 SAME_OBJECT = 0.5  # the overlap from which two outlines with one label are one object
+LEAVING = 0.5  # an object that is lost with no more of it in the frame is not searched for elsewhere
 OUSTING = 2  # further recognitions needed to take the place of an object that still looks like itself
 
 
@@ -78,7 +79,7 @@ class Tracker:
             for result in self._gallery.recognize_all(picture, **self._options):
                 self._take(now, result.candidates[: result.tied])
         events = self._settle(now)
-        shown = (trail for trail in self._trails if trail.is_held(now) and not self._is_displaced(trail, now))
+        shown = (trail for trail in self._trails if trail.is_held and not self._is_displaced(trail, now))
         tracks = sorted((Track(trail.id, trail.match) for trail in shown if trail.id), key=lambda track: track.id)
         return Update(now.number, now.time, tuple(tracks), tuple(events))
 
@@ -88,11 +89,11 @@ class Tracker:
         return events
 
     def _follow(self, frame: Frame) -> list[Trail]:
-        """Move every trail on, and return those that this frame has lost."""
+        """Move every trail on, and return those that this frame has lost, other than over its edge."""
         seen = [trail for trail in self._trails if trail.is_seen]
         for trail in self._trails:
             trail.follow(frame, [outline for outline in self._overlapping(trail) if not trail.is_at(outline)])
-        return [trail for trail in seen if not trail.is_seen]
+        return [trail for trail in seen if not trail.is_seen and overlap(trail.match.corners, frame.box) > LEAVING]
 
     def _overlapping(self, trail: Trail) -> list[np.ndarray]:
         """The outlines of other objects in view that may hide part of this one. Which is in front is not known."""
@@ -134,8 +135,7 @@ class Tracker:
             if trail.id is None and trail.recognized_at == frame.number:
                 events += self._admit(frame, trail)
         for trail in list(self._trails):
-            if trail.is_seen:
-                trail.last = (trail.match, frame.number, frame.time)
+            trail.close_frame(frame)
             unconfirmed = trail.id is None and frame.number - trail.recognized_at > URGENT
             if unconfirmed or trail.missed(frame) > self._patience:
                 events += self._end(trail)

@@ -26,12 +26,13 @@ class Trail:
     """Attributes:
     id: None until it is confirmed.
     sightings: in how many frames it was recognised.
+    is_held: whether it is to be shown.
     first, last: (match, frame number, time) of when it was seen.
     """
 
     def __init__(self, frame: Frame, match: Match) -> None:
         self.id: int | None = None
-        self.patch, self.sightings = Patch(frame, match), 1
+        self.patch, self.sightings, self.is_held = Patch(frame, match), 1, True
         self.first = self.last = (match, frame.number, frame.time)
         self.recognized_at = self._tried_at = frame.number
         self._changed_then, self._failures, self._allowed = 0.0, 0, UNLIKE
@@ -57,9 +58,11 @@ class Trail:
         """For how many frames it has not been seen."""
         return 0 if self.is_seen else frame.number - self.last[1]
 
-    def is_held(self, frame: Frame) -> bool:
-        """Whether it is still to be shown."""
-        return self.missed(frame) <= HOLD or self.patch.blurred
+    def close_frame(self, frame: Frame) -> None:
+        """Note the outcome of a frame. Blur keeps an object on show, but does not bring one back."""
+        self.is_held = self.missed(frame) <= HOLD or (self.is_held and self.patch.blurred)
+        if self.is_seen:
+            self.last = (self.match, frame.number, frame.time)
 
     def needs_check(self, frame: Frame) -> bool:
         """Whether to recognise its place again in this frame."""
