@@ -8,6 +8,7 @@ import json
 import pickle
 import random
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,10 @@ from bitprint.gallery.survey import Survey, looks_for
 from bitprint.images import encode_jpeg, find_pictures, load
 from bitprint.parallel import ordered_map
 from bitprint.verify.clues import Clues
-from bitprint.verify.significance import DECIMALS, TREES_FILE, p_value
+from bitprint.verify.significance import DECIMALS, NULL_MODE, TREES_FILE, is_hollow, p_value
 
-DEPTH, TREES, FOLDS = 4, 300, 4
+DEPTH, TREES, FOLDS = 5, 400, 4
+REAL_WEIGHT = 3  # real photos are fewer than made ones, and are what matters
 RISING, FALLING = (
     {"rarity", "uniqueness", "agreement", "agreeing_area", "light_elsewhere", "hue", "depth"},
     {"contradiction"},
@@ -117,6 +119,29 @@ def trials(data: Data, large: Gallery) -> Iterator[Trial]:
         yield absent("poster", studio.flat_or_scene(seed, synthetic.artwork(7000 + seed)))
 
 
+def bent_trials(data: Data, large: Gallery) -> Iterator[Trial]:
+    """Present items that no homography fits: labels round bottles, and marks printed in other inks."""
+    studio, everything = Studio(data.unrelated), [("many", large.catalogue())]
+    for seed, path in enumerate([path for path in data.pool[700:1200] if not path.name.startswith(CARDS)][:250]):
+        yield Query("made", frozenset([pool_label(path)]), studio.wrapped(seed, load(path).rgb())), everything
+    marks = [item for item in data.references() + further_references(data) if item[0].startswith(("logos", "emblem"))]
+    for seed, (label, picture) in enumerate(marks * 3):
+        yield Query("made", frozenset([label]), studio.stamped(seed, load(picture).rgb())), everything
+
+
+def stranger_trials(data: Data, large: Gallery) -> Iterator[Trial]:
+    """Real photos against the other sets' own small galleries, and mirror images of the unrelated ones."""
+    rng, parts, queries = random.Random(1), Galleries(large), data.queries()
+    sets = {
+        name: parts.of(parts.named(f"{name}:")) for name in sorted({query.kind for query in queries if query.truth})
+    }
+    for query in queries:
+        others = [("some", catalogue) for name, catalogue in sets.items() if name != query.kind]
+        yield query._replace(kind="unrelated", truth=NONE), rng.sample(others, 2) if query.truth else others
+    for path in data.unrelated:
+        yield Query("unrelated", NONE, encode_jpeg(load(path).rgb()[:, ::-1])), [("many", large.catalogue())]
+
+
 def observe(trial: Trial) -> tuple[Query, dict[int, tuple[str, list[tuple[str, Clues]]]]]:
     """For each gallery, its size in a word and the label and clues of every sighting that any pass would weigh."""
     query, galleries = trial
@@ -152,15 +177,24 @@ class Table:
         related = np.isin(
             self.photo, self.photo[np.isin(self.kind, ("poster", "cover", "emblem")) & (sizes == "many") & same_art]
         )
+        self.weight = np.where(self.real & (self.kind != "made") & (sizes == "many"), REAL_WEIGHT, 1)
+        twin |= np.array(["heineken" in label for _, label, _ in rows])  # in two sets
         self.usable = (self.real | ~twin) & ~related
 
     def fit(self, rows: np.ndarray) -> HistGradientBoostingClassifier:
         directions = [(name in RISING) - (name in FALLING) for name in Clues._fields]
-        shape = {"max_depth": DEPTH, "max_iter": TREES, "min_samples_leaf": 40, "max_features": 0.4}
+        shape = {
+            "max_depth": DEPTH,
+            "max_iter": TREES,
+            "min_samples_leaf": 40,
+            "max_features": 0.25,
+            "learning_rate": 0.05,
+        }
         model = HistGradientBoostingClassifier(
             **shape, l2_regularization=1, monotonic_cst=directions, early_stopping=False, random_state=0
         )
-        return model.fit(self.clues[rows & self.usable], self.real[rows & self.usable])
+        rows = rows & self.usable
+        return model.fit(self.clues[rows], self.real[rows], self.weight[rows])
 
     def held_out(self, groups: np.ndarray) -> np.ndarray:
         """Each sighting's evidence, by trees that saw none of its group."""
@@ -171,6 +205,7 @@ class Table:
 
     def report(self, evidence: np.ndarray) -> dict[str, Any]:
         """Real photos with a significant true sighting, before any contest; and absent ones with any."""
+        evidence = np.where(is_hollow(Clues(*self.clues.T)), np.minimum(evidence, NULL_MODE), evidence)
         best = np.full((2, len(self.runs)), -20.0)
         np.maximum.at(best, (self.real.astype(int)[self.usable], self.run[self.usable]), evidence[self.usable])
         false, true = np.vectorize(p_value)(best)
@@ -206,11 +241,9 @@ def main() -> None:
     if options.sightings and options.sightings.exists():
         observed = pickle.loads(options.sightings.read_bytes())
     else:
+        large = gallery_of(data.references(options.size) + further_references(data), options.keep)
         observed = list(
-            ordered_map(
-                observe,
-                trials(data, gallery_of(data.references(options.size) + further_references(data), options.keep)),
-            )
+            ordered_map(observe, chain(trials(data, large), bent_trials(data, large), stranger_trials(data, large)))
         )
         if options.sightings:
             options.sightings.write_bytes(pickle.dumps(observed))

@@ -56,3 +56,27 @@ class Studio:
 
     def flat_or_scene(self, seed: int, pixels: np.ndarray) -> bytes:
         return encode_jpeg(pixels) if seed % 2 else self.scene(seed, pixels)
+
+    def wrapped(self, seed: int, pixels: np.ndarray) -> bytes:
+        """Round a bottle, so that the sides are squeezed, bowed and then out of sight."""
+        rng, (height, width) = np.random.default_rng([seed, 3]), pixels.shape[:2]
+        radius = width / rng.uniform(1.8, 4.5)
+        y, x = np.mgrid[:height, : int(2 * radius)].astype(np.float32)
+        angle = np.arcsin((x / radius - 1).clip(-1, 1))
+        across, down = (
+            width * rng.uniform(0.4, 0.6) + radius * angle,
+            y + rng.uniform(-0.3, 0.3) * radius * (1 - np.cos(angle)),
+        )
+        bent = cv2.remap(pixels, across.astype(np.float32), down.astype(np.float32), cv2.INTER_LINEAR)
+        return self.scene(seed, (bent * (0.55 + 0.45 * np.cos(angle))[..., None]).astype(np.uint8), (170, 480))
+
+    def stamped(self, seed: int, pixels: np.ndarray) -> bytes:
+        """Artwork on white, printed again in other inks on a textured ground, a little out of shape."""
+        rng, (height, width) = np.random.default_rng([seed, 4]), pixels.shape[:2]
+        sway = cv2.resize(rng.normal(0, 0.012 * max(height, width), (3, 3, 2)).astype(np.float32), (width, height))
+        places = sway + np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
+        blank = cv2.remap(to_grey(pixels), places, None, cv2.INTER_LINEAR, borderValue=255)[..., None] / 255
+        ink, paper = rng.uniform(0, 110, 3), rng.uniform(150, 255, 3)
+        printed = (paper - ink) * (blank if seed % 3 else 1 - blank) + ink
+        worn = 0.85 * printed + 0.15 * resize(self.ground(3 * seed), (width, height))
+        return self.scene(seed, worn.astype(np.uint8), (70, 330))

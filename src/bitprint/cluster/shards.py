@@ -63,7 +63,11 @@ class ShardedGallery(Collection):
         if not isinstance(sent, Job):
             raise sent
         shard = self._home(sent)
-        return self._public(shard, self.run({shard: (Gallery.put, sent, replace)})[shard])
+        added = self._public(shard, self.run({shard: (Gallery.put, sent, replace)})[shard])
+        for view in self.views(added.label) if replace else ():  # a view that was renamed is still in its old shard
+            if view.id != added.id:
+                self.remove(id=view.id)
+        return added
 
     def ingest(
         self,

@@ -12,7 +12,7 @@ EDGE_PENALTY = 0.04  # times the trace squared: a ridge has a large trace and no
 FAINTEST = 0.02  # the least response, on grey levels of 0..255: low enough for dim paintings, above JPEG noise
 BORDER = 3  # pixels at the edge in which no point is sought
 CELL = 40  # pixels; within a cell, the k-th strongest point's response is divided by k^1.5
-CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours, so a cell holds no more
+CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours
 STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
 
 

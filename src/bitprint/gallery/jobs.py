@@ -44,6 +44,8 @@ def many_jobs(
     """Labels and metadata are checked before anything is added; the pictures are read as they are needed."""
     pictures = checked_many(pictures, "pictures")
     names = None if labels is None else [x if x is None else checked_label(x) for x in checked_many(labels, "labels")]
+    if isinstance(metadata, Mapping):
+        raise ArgumentError("metadata must be a list, with a mapping or None for each picture")
     notes = None if metadata is None else list(checked_many(metadata, "metadata"))
     for note in notes or ():
         metadata_text(note)
@@ -77,7 +79,7 @@ def folder_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "fol
 def checked_many(items: Iterable[Item], name: str) -> Iterable[Item]:
     """Refuse one thing given where several are meant, since a string or a picture's array can be iterated too."""
     one_array = isinstance(items, np.ndarray) and (items.ndim == 2 or (items.ndim == 3 and items.shape[2] <= 4))
-    if one_array or isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+    if one_array or isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise ArgumentError(f"{name} must be a list or other iterable, not one {type(items).__name__}")
     return items
 

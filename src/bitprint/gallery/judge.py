@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bitprint.gallery.contest import LEAD_SHARE, Contest, Outcome
 from bitprint.gallery.survey import CLOSER, FULL, Look, Survey
 from bitprint.search import Lead
+from bitprint.search.votes import KIN
 from bitprint.verify.clues import Clues, clues_of
 from bitprint.verify.sighting import Sighting
 from bitprint.verify.significance import evidence_of, p_value
@@ -15,6 +16,7 @@ FAINTEST_LEAD = 0.45  # under one real sighting in a thousand comes from a weake
 FAINTEST_RARITY = 2.4  # or from a pose with less support
 PLAIN_AGREEMENT = 0.65  # with this much of a reference confirmed, only a lead nearly as strong can be a rival
 BEYOND_DOUBT, WIDE_MARGIN = 1e-4, 0.4  # a p-value and a margin that more points do not overturn
+SOMETHING = 8  # a failed sighting this alike may be the frame of a reprint, whose large family cancels its own votes
 NEAR_MISS, STEEP = 0.6, 0.45  # a p-value under the first, or a slant over the second, earns a second look
 AGAIN_LEADS = 2  # followed after it
 MARGIN_SCALE = 8  # the margin is tanh(log odds / this)
@@ -67,20 +69,23 @@ class Judge:
         return Verdict(_one_a_label(sorted(weighed, key=lambda standing: standing.p_value)))
 
     def candidates(self, look: Look) -> Iterator[tuple[Sighting, list[Sighting], bool]]:
-        """Each sighting to weigh, those made with it, and whether its lead stood alone. A near miss is tried twice."""
+        """Each sighting to weigh, in turn, with those made beside it and whether its lead stood alone."""
         self.survey.look(look)
-        for again in (False, True):
-            leads = self.survey.leads(look.leads + 1)
-            leads = [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
-            alone = len(leads) == 1 and not self.survey.selection
-            if look.points < CLOSER.points and not alone:
-                return  # rivals, or several objects: the next look would have to decide anyway
-            sightings = self._promising(leads[: AGAIN_LEADS if again else look.leads])
-            yield from ((sighting, sightings, alone) for sighting in sightings[: 1 if again else look.checks])
-            near = [s for s in self._clues if look.points >= FULL.points and not again and self._is_near_miss(s)]
-            if not near:
-                return
+        leads = _foremost(self.survey.leads(look.leads + 1))
+        alone = len(leads) == 1 and not self.survey.selection
+        if look.points < CLOSER.points and not alone:
+            return  # rivals, or several objects: the next look would have to decide anyway
+        sightings = self._promising(leads[: look.leads])
+        yield from ((sighting, sightings, alone) for sighting in sightings[: look.checks])
+        if look.points < FULL.points:
+            return
+        if sightings and sightings[0].support.likeness >= SOMETHING:
+            kin = self._promising(self.survey.leads(1, KIN))
+            yield from ((found, sightings, False) for found in kin if found.id not in {s.id for s in self._clues})
+        if near := [sighting for sighting in self._clues if self._is_near_miss(sighting)]:
             self.survey.look_again(min(near, key=self.p_value))
+            sightings = self._promising(_foremost(self.survey.leads(AGAIN_LEADS)))
+            yield from ((sighting, sightings, False) for sighting in sightings[:1])
 
     def every(self, look: Look) -> Iterator[Verdict]:
         """A verdict on each object. The points vote again after each round, so all copies of a reference are found."""
@@ -92,6 +97,7 @@ class Judge:
         while free != (free := int(self.survey.free.sum())):
             leads = self.survey.leads(look.leads + len(followed))
             leads = [lead for lead in leads if (lead.reference_id, lead.target) not in followed][: look.leads]
+            leads += [lead for lead in self.survey.leads(AGAIN_LEADS, KIN) if lead.score >= SOMETHING / 2]
             followed |= {(lead.reference_id, lead.target) for lead in leads}
             sightings = self._promising(leads)
             for sighting in sightings:
@@ -137,6 +143,10 @@ class Judge:
             if not selection or selection.admits(sighting.label, sighting.entry.reference.metadata)
         )
         return Verdict(standings, sum(standing.sighting in outcome.answer for standing in standings), True, obvious)
+
+
+def _foremost(leads: list[Lead]) -> list[Lead]:
+    return [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
 
 
 def _one_a_label(standings: Iterable[Standing]) -> list[Standing]:

@@ -12,7 +12,7 @@ from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.images import Picture
 from bitprint.search import Lead, find_leads
 from bitprint.search.tags import BACKGROUND, distances_of
-from bitprint.search.votes import KIN
+from bitprint.search.votes import DISTINCT, KIN
 from bitprint.verify.entry import Entry
 from bitprint.verify.planes import box_of, inside, tamed
 from bitprint.verify.pose import find_pose
@@ -93,9 +93,9 @@ class Survey:
         self.free = np.ones(len(self.points), bool)
         self._background = np.minimum(distances_of(self.neighbours[:, -1]), BACKGROUND)
 
-    def leads(self, count: int) -> list[Lead]:
+    def leads(self, count: int, alike: tuple[int, float] = DISTINCT) -> list[Lead]:
         """The best leads among the selected references, from the free points."""
-        return self._leads(self._selected if self.selection else self.neighbours, self.free, count)
+        return self._leads(self._selected if self.selection else self.neighbours, self.free, count, alike)
 
     def rival_leads(self, sighting: Sighting, count: int) -> Iterator[list[Lead]]:
         """Lists of leads for a sighting's place: those that explain more of it, and those that explain the same points.
@@ -104,7 +104,7 @@ class Survey:
         """
         region = self.free & inside(sighting.outline, self.points.frames[:, :2])
         paired = sighting.support.photo
-        yield self._leads(self.neighbours, region, count)
+        yield self._leads(self.neighbours, region, count, DISTINCT)
         for neighbours in (self.neighbours, self._selected) if self.selection else (self.neighbours,):
             yield find_leads(self.points.frames[paired], neighbours[paired], count, KIN)
 
@@ -135,7 +135,7 @@ class Survey:
         self.free &= ~inside(sighting.outline, self.points.frames[:, :2])
         self.free[sighting.support.photo] = False
 
-    def _leads(self, neighbours: np.ndarray, chosen: np.ndarray, count: int) -> list[Lead]:
+    def _leads(self, neighbours: np.ndarray, chosen: np.ndarray, count: int, alike: tuple[int, float]) -> list[Lead]:
         if chosen.all():
-            return find_leads(self.points.frames, neighbours, count)
-        return find_leads(self.points.frames[chosen], neighbours[chosen], count)
+            return find_leads(self.points.frames, neighbours, count, alike)
+        return find_leads(self.points.frames[chosen], neighbours[chosen], count, alike)

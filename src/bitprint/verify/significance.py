@@ -20,14 +20,25 @@ from bitprint.verify.clues import Clues
 # (trees, 2 ** (depth + 1), 2) float32, each a complete binary tree with its root at 1. An inner node is (clue,
 # threshold), and a greater value goes to the right child; a leaf is (0, its share of the evidence).
 TREES_FILE = Path(__file__).with_name("evidence.npy")
+HOLLOW_SPREAD, HOLLOW_EXACTNESS, HOLLOW_AGREEMENT = 0.8, 0.7, 0.38  # with a third covered, half still agrees
 DECIMALS = 3  # of the clues, here and in fitting, so that no tree turns on rounding noise
-# The Gumbel law, set to lie above the tail measured on absent pictures, for galleries of every size.
-NULL_MODE, NULL_SCALE = -4.3, 0.77
+# The Gumbel law, set by the tail of absent pictures that the trees had not seen, for galleries of every size.
+NULL_MODE, NULL_SCALE = -4.07, 0.77
 
 
 def evidence_of(clues: Clues) -> float:
     """The log odds that a sighting with these clues is real."""
-    return _sum_trees(_trees(), np.array(clues).round(DECIMALS).astype(np.float32))
+    evidence = _sum_trees(_trees(), np.array(clues).round(DECIMALS).astype(np.float32))
+    return min(evidence, NULL_MODE) if is_hollow(clues) else evidence
+
+
+def is_hollow(clues: Clues) -> bool:
+    """Whether the pairs lie all round the reference and part of it agrees exactly, but most of it does not.
+
+    That is another item on the same template, such as a card's frame, even if the gallery has no second one to show it.
+    """
+    all_round, exact = clues.spread > HOLLOW_SPREAD, clues.exactness > HOLLOW_EXACTNESS
+    return all_round & exact & (clues.agreement < HOLLOW_AGREEMENT * clues.visible)
 
 
 def p_value(evidence: float) -> float:
