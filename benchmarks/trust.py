@@ -119,7 +119,7 @@ def corners(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
 
 
 def quality(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
-    """Recognition in small, blurred scenes by rating, of pool pictures as they are and weakened, and of emblems."""
+    """Recognition by rating in small, blurred, half the time covered scenes: of emblems, and of weakened posters."""
     weaken = [
         lambda pixels: pixels,
         lambda pixels: resize(pixels, fit_size(pixels.shape[1::-1], 50 / max(pixels.shape))),
@@ -140,7 +140,10 @@ def quality(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
 
     def share_found(item: Any) -> float:
         reference, pixels = item
-        photos = (studio.scene(70_000 + 4 * reference.id + k, pixels, (170, 420), 2.2) for k in range(4))
+        seeds = range(70_000 + 4 * reference.id, 70_004 + 4 * reference.id)
+        photos = (
+            studio.scene(seed, studio.covered(seed, pixels) if seed % 2 else pixels, (170, 420), 2.2) for seed in seeds
+        )
         return np.mean([bool(best := gallery.recognize(p).best) and best.reference_id == reference.id for p in photos])
 
     ratings, found = (

@@ -16,6 +16,7 @@ DECISIVE = 1.2  # the log odds by which a winner leads every rival
 # The marks of a sibling that is not in the gallery, such as another card in the same frame: the pairs are spread all
 # over the winner, a fair part of it is its own and not a rival's, and the photo confirms very little of that part.
 SIBLING_SPREAD, OWN_SHARES, CONFIRMED = 0.55, (0.25, 0.75), 0.24
+CONFIRMED_IN_DOUBT = 0.36  # what must be confirmed when the sighting is only just significant
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,11 @@ class Outcome:
 class Contest:
     """Sets a significant sighting against its rivals. `known` are sightings that need not be made again."""
 
-    def __init__(self, survey: Survey, first: Sighting, known: list[Sighting], plain: bool) -> None:
+    def __init__(self, survey: Survey, first: Sighting, known: list[Sighting], plain: bool, sure: bool) -> None:
         self.survey, self.first = survey, first
         self.known = {sighting.id: sighting for sighting in known if first.shares_place(sighting)}
         self.may_be_sibling = not plain and first.support.spread > SIBLING_SPREAD
+        self.enough = CONFIRMED if sure else CONFIRMED_IN_DOUBT
         self.tried = {first.id}
 
     def decide(self) -> Outcome:
@@ -65,7 +67,7 @@ class Contest:
             field += fresh
 
         odds = {rival: -contrast.odds for rival, contrast in sorted(others.items(), key=lambda item: item[1].odds)}
-        unconfirmed = (OWN_SHARES[0] < c.own < OWN_SHARES[1] and c.confirmed < CONFIRMED for c in others.values())
+        unconfirmed = (OWN_SHARES[0] < c.own < OWN_SHARES[1] and c.confirmed < self.enough for c in others.values())
         absent = self.may_be_sibling and winner.support.spread > SIBLING_SPREAD and any(unconfirmed)
         return Outcome({winner: -max(odds.values()), **odds}, [] if absent else [winner, *tied])
 

@@ -99,7 +99,9 @@ class Gallery(Collection):
         """How many labels contain the text, in any case, and a page of their references, newest first."""
         if not 0 <= min(offset, limit) <= max(offset, limit) < 2**63:
             raise ArgumentError("offset and limit must be 0 or more, and under 2^63")
-        condition, needle = "(?1 = '' OR instr(folded(label), ?1))", store.checked_label(text).casefold()
+        # SQLite folds only ASCII, but much faster than Python is called.
+        folded = "iif(length(label) = length(CAST(label AS BLOB)), lower(label), folded(label))"
+        condition, needle = f"(?1 = '' OR instr({folded}, ?1))", store.checked_label(text).casefold()
         with self._database.reading() as sql:
             total = sql.execute(f"SELECT count(*) FROM refs WHERE {condition}", [needle]).fetchone()[0]
             return total, store.select(sql, f"{condition} ORDER BY id DESC LIMIT ?2 OFFSET ?3", needle, limit, offset)
@@ -124,18 +126,19 @@ class Gallery(Collection):
             "read_only": self._database.read_only,
         }
 
-    def replace_with(self, other: "Gallery") -> None:
-        """Make this gallery hold what another does, in one step and with no decoding. The references get new ids.
+    def replace_with(self, other: "Gallery", only: Callable[[str], bool] | None = None, index: bool = True) -> None:
+        """Make this gallery hold what another does, in one step and with no decoding. Only differences are written.
 
-        It takes a snapshot, restores one, or with an empty `other` clears the gallery.
+        It takes a snapshot, restores one, or with an empty `other` clears the gallery. `only` limits it to the labels
+        that it accepts. A snapshot that will not be searched needs no `index`.
         """
         if other is self or (self.path and other.path and self.path.samefile(other.path)):
             return
-        with self._database.writing() as sql:
-            sql.execute("DELETE FROM refs")
-            for reference, picture in store.all_records(other._database):
-                store.insert(sql, picture, reference.label, store.metadata_text(reference.metadata))
-        self._indexer.upkeep()
+        held_still = other._database.reading if other._database.read_only else other._database.writing
+        with held_still() as source, self._database.writing() as sql:
+            store.mirror(source, sql, only or (lambda _: True))
+        if index:
+            self._indexer.upkeep()
 
     def catalogue(self) -> Catalogue:
         """The gallery as it is now, for one query or one batch."""

@@ -136,7 +136,8 @@ class Judge:
     def _verdict(self, first: Sighting, known: list[Sighting], obvious: bool = False) -> Verdict:
         """All the contestants share the p-value of the sighting that showed that something is there."""
         plain, chance, selection = self._is_plain(first), self.p_value(first), self.survey.selection
-        outcome = Outcome.unopposed(first) if obvious else Contest(self.survey, first, known, plain).decide()
+        sure = chance <= BEYOND_DOUBT
+        outcome = Outcome.unopposed(first) if obvious else Contest(self.survey, first, known, plain, sure).decide()
         standings = _one_a_label(
             Standing(sighting, chance, max(math.tanh(odds / MARGIN_SCALE), 0))
             for sighting, odds in outcome.odds.items()

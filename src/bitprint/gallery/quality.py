@@ -12,7 +12,7 @@ ENOUGH_POINTS = 300  # more add little
 ENOUGH_EXTENT = 200  # pixels; a smaller picture lacks the detail that a close photo shows
 ENOUGH_COVER = 0.5  # the share of a 6 x 6 grid's cells that hold points
 GRID = 6
-ENOUGH_CONTRAST = 700  # the median patch's gradient energy; under it, noise and glare drown the detail
+ENOUGH_CONTRAST = 1000  # the median patch's gradient energy; under it, noise and glare drown the detail
 REPEAT_DISTANCE = 34  # bits within which a point elsewhere in the picture is a repeat
 SOME_REPEATS = 0.3  # lettering repeats this share of its points, and comes to no harm
 SAMPLE = 64  # points whose repeats are sought
@@ -29,8 +29,8 @@ def rate(points: Keypoints, contrast: float, size: tuple[int, int]) -> tuple[int
         f"detail all in one corner or area: {cover:.0%} of the picture": math.sqrt(cover / ENOUGH_COVER),
         f"a repeating pattern: {repeats:.0%} of its points recur": 1
         - 0.85 * (repeats - SOME_REPEATS) / (1 - SOME_REPEATS),
-        f"too small: {size[0]} x {size[1]} pixels": math.sqrt(math.sqrt(size[0] * size[1]) / ENOUGH_EXTENT),
-        "faint or blurred": (contrast / ENOUGH_CONTRAST) ** 0.4,
+        f"too small: {size[0]} x {size[1]} pixels": (math.sqrt(size[0] * size[1]) / ENOUGH_EXTENT) ** 0.3,
+        "faint or blurred": (contrast / ENOUGH_CONTRAST) ** 1.2,
     }
     reasons = tuple(reason for reason in sorted(factors, key=factors.__getitem__) if factors[reason] < WORTH_SAYING)
     return round(100 * math.prod(min(factor, 1) for factor in factors.values())), reasons

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,6 +114,23 @@ def delete(sql: sqlite3.Connection, references: Sequence[Reference]) -> None:
     sql.executemany("DELETE FROM refs WHERE id = ?", [(reference.id,) for reference in references])
 
 
+def mirror(source: sqlite3.Connection, sql: sqlite3.Connection, chosen: Callable[[str], bool]) -> None:
+    """Make the references under the chosen labels those of another database."""
+
+    def contents(side: sqlite3.Connection) -> dict[tuple[str, bytes], tuple[int, str]]:
+        rows = side.execute("SELECT label, digest, id, metadata FROM refs ORDER BY id")
+        return {(label, digest): (found, metadata) for label, digest, found, metadata in rows if chosen(label)}
+
+    wanted, present = contents(source), contents(sql)
+    delete(sql, [get(sql, found) for key, (found, _) in present.items() if key not in wanted])
+    for key, (found, metadata) in wanted.items():
+        if key not in present:
+            for reference, picture in records(source, "refs.id = ?", found):
+                insert(sql, picture, reference.label, metadata)
+        elif present[key][1] != metadata:
+            update(sql, get(sql, present[key][0]), None, metadata)
+
+
 def paged(database: Database, query: str, after: int = 0) -> Iterator[list[tuple[Any, ...]]]:
     """Pages of the rows of a query whose first column is an id and which ends in a condition, in order of id."""
     while True:
@@ -128,14 +145,6 @@ def paged(database: Database, query: str, after: int = 0) -> Iterator[list[tuple
 def all_references(database: Database) -> Iterator[Reference]:
     """Every reference, oldest first."""
     return (_reference(row) for rows in paged(database, f"SELECT {COLUMNS} FROM refs WHERE 1") for row in rows)
-
-
-def all_records(database: Database) -> Iterator[tuple[Reference, Prepared]]:
-    """Every reference with all that is kept of its picture, oldest first."""
-    for page in paged(database, "SELECT id FROM refs WHERE 1"):
-        with database.reading() as sql:
-            found = records(sql, "refs.id BETWEEN ? AND ? ORDER BY refs.id", page[0][0], page[-1][0])
-        yield from found
 
 
 def bytes_below(folder: Path) -> int:

@@ -16,7 +16,7 @@ from bitprint.gallery import Gallery
 from bitprint.gallery.recognizer import ALPHA
 from bitprint.images import Picture, load
 from bitprint.results import Match, Reference
-from bitprint.server.snapshots import Snapshots, mirror
+from bitprint.server.snapshots import Snapshots
 
 Reply = dict[str, Any]
 
@@ -89,7 +89,7 @@ class PastecIndex:
 
     def clear(self) -> Reply:
         with Gallery() as empty:
-            mirror(empty, self._gallery, is_id)
+            self._gallery.replace_with(empty, is_id)
         return {"type": "INDEX_CLEARED"}
 
     def write(self, name: str) -> Reply:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import sqlite3
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -11,27 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bitprint.gallery import Gallery, store
+from bitprint.gallery import Gallery
 
 Chooser = Callable[[str], bool]
-
-
-def mirror(source: Gallery, target: Gallery, chosen: Chooser, index: bool = True) -> None:
-    """Make the target's references under the chosen labels those of the source, in one step.
-
-    Only differences are written, so a client that saves after every add does not pay for the whole gallery each time.
-    """
-    with source._database.writing() as origin, target._database.writing() as sql:  # the first holds the source still
-        wanted, present = _contents(origin, chosen), _contents(sql, chosen)
-        store.delete(sql, [store.get(sql, id) for key, (id, _) in present.items() if key not in wanted])
-        for key, (id, metadata) in wanted.items():
-            if key not in present:
-                [(reference, picture)] = store.records(origin, "refs.id = ?", id)
-                store.insert(sql, picture, reference.label, metadata)
-            elif present[key][1] != metadata:
-                store.update(sql, store.get(sql, present[key][0]), None, metadata)
-    if index:
-        target._indexer.upkeep()
 
 
 class Snapshots:
@@ -43,7 +24,7 @@ class Snapshots:
     def take(self, name: str) -> None:
         """Save, over any snapshot of that name. One that was never finished has no mark, and is never restored."""
         with self._lock, Gallery(self._path(name, ".bitprint")) as snapshot:
-            mirror(self._gallery, snapshot, self._chosen, index=False)
+            snapshot.replace_with(self._gallery, self._chosen, index=False)
             _write(self._path(name, ".finished"), name)
 
     def restore(self, name: str) -> bool:
@@ -52,7 +33,7 @@ class Snapshots:
             if not self._path(name, ".finished").exists():
                 return False
             with Gallery(self._path(name, ".bitprint"), create=False) as snapshot:
-                mirror(snapshot, self._gallery, self._chosen)
+                self._gallery.replace_with(snapshot, self._chosen)
             return True
 
     def keep_tags(self, name: str, tags: dict[str, Any]) -> None:
@@ -74,11 +55,6 @@ class Snapshots:
     def _path(self, name: str, suffix: str) -> Path:
         folder = Path(self._gallery.path or self._scratch.name, "snapshots")
         return folder / (hashlib.sha256(name.encode()).hexdigest()[:32] + suffix)
-
-
-def _contents(sql: sqlite3.Connection, chosen: Chooser) -> dict[tuple[str, bytes], tuple[int, str]]:
-    rows = sql.execute("SELECT label, digest, id, metadata FROM refs ORDER BY id")
-    return {(label, digest): (id, metadata) for label, digest, id, metadata in rows if chosen(label)}
 
 
 def _write(path: Path, value: Any) -> None:

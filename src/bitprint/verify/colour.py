@@ -9,6 +9,8 @@ FLARE = 24  # grey levels added to every channel, so that the noise of dark bloc
 OPPONENTS = np.array([[0.71, -0.41, 0.2], [0, 0.82, 0.2], [-0.71, -0.41, 0.2]], np.float32)
 SWAPPED = np.array([-1, 1, 1], np.float32)  # what reading RGB as BGR does to them
 SAME, DIFFERENT = 0.08, 0.25  # distances between two references' tones: scanning varies by the first
+BOLD = 5  # how many times more it counts when the two differ wholly, as an orange pack from a blue one
+GAINS = 0.4, 1.2  # the range in which a photo's saturation is taken to lie
 CAST = 0.35  # the most that a lamp is taken to add to a chroma
 
 
@@ -17,20 +19,34 @@ def tones_of(view: View) -> np.ndarray:
     return np.log(block_means(view.colour).reshape(-1, 3) + np.float32(FLARE)) @ OPPONENTS
 
 
-def preference(photo: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:
-    """From -1 to 1, whether the photo has the first reference's tones or the second's, where the two differ.
+def preference(photo: np.ndarray, first: np.ndarray, second: np.ndarray, trust: np.ndarray) -> float:
+    """How far the photo has the first reference's tones and not the second's, where the two differ; or the negative.
 
-    The light is measured where they do not differ. Glare and shade scale the photo's colours, so only the direction
-    of its departure from the middle of the two counts. It is 0 if they differ nowhere.
+    `trust` says, from 0 to 1, how surely each block shows the object. It is 0 if the references differ nowhere.
     """
-    apart = first - second
-    distance = np.sqrt((apart * apart).sum(1))
-    differing = weights * np.clip((distance - SAME) / (DIFFERENT - SAME), 0, 1)
-    departure, shared = photo - (first + second) / 2, weights - differing
-    light = shared @ departure / (shared.sum() + 0.05 * weights.sum() + 1e-6)
-    light[:2], light[2] = light[:2].clip(-CAST, CAST), weights @ departure[:, 2] / (weights.sum() + 1e-6)
-    departure -= light
-    along = (departure * apart).sum(1) / (distance + 1e-6)
+    distance = np.linalg.norm(first - second, axis=1)
+    differing = trust * np.clip((distance - SAME) / (DIFFERENT - SAME), 0, 1)
+    middle = (first + second) / 2
+    gain, light = _lighting(photo, middle, (trust - differing) * trust, trust)
+    apart, departure = (first - second) * gain, photo - middle * gain - light
+    length = np.linalg.norm(apart, axis=1) + 1e-6
+    along = (departure * apart).sum(1) / length
     aside = (departure * departure).sum(1) - along * along  # large where the photo has neither, as under a thumb
-    leaning = np.clip(2 * along / (distance + 1e-6), -1, 1) / (1 + aside / (0.5 * distance + SAME) ** 2)
-    return float(differing @ leaning / (differing.sum() + 0.02 * weights.sum() + 2))
+    leaning = np.clip(2 * along / length, -1, 1) / (1 + aside / (0.5 * length + SAME) ** 2)
+    boldness = 1 + BOLD * differing @ np.minimum(distance, 1) / (trust.sum() + 1e-6)
+    return float(boldness * differing @ leaning / (differing.sum() + 0.02 * trust.sum() + 2))
+
+
+def _lighting(photo: np.ndarray, tones: np.ndarray, shared: np.ndarray, trust: np.ndarray) -> tuple[float, np.ndarray]:
+    """The gain and the offset that take the references' tones to the photo's, from the blocks that they share.
+
+    With few such blocks, the light is taken to be white. Glare and haze lower the gain.
+    """
+    doubt = 0.05 * trust.sum() + 1e-6
+    weights = shared / (shared.sum() + doubt)
+    ours, theirs = photo - weights @ photo, tones - weights @ tones
+    spread = weights @ (theirs * theirs)[:, :2].sum(1)
+    gain = float(np.clip((weights @ (ours * theirs)[:, :2].sum(1) + SAME**2) / (spread + SAME**2), *GAINS))
+    light = (weights @ (photo - gain * tones)).clip(-CAST, CAST)
+    light[2] = trust @ (photo - gain * tones)[:, 2] / (trust.sum() + 1e-6)
+    return gain, light

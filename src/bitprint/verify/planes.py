@@ -7,6 +7,9 @@ import numpy as np
 
 MOST_STRETCH = 6  # of one direction against the other: a view from about 80 degrees
 LEAST_DEPTH = 0.25  # no corner is taken to be nearer than this share of the distance to the matched part
+_steps = (np.arange(7) + 0.5) / 7
+# (49, 4): each row weighs an outline's corners to give one point of a grid over it.
+GRID = np.array([((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v) for u in _steps for v in _steps])
 
 
 def project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -49,15 +52,18 @@ def local_zoom(homography: np.ndarray, x: float, y: float) -> float:
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
-    """The share of the smaller of two convex outlines that lies in the other."""
-    a, b = first.astype(np.float32), second.astype(np.float32)
-    return cv2.intersectConvexConvex(a, b)[0] / max(min(cv2.contourArea(a), cv2.contourArea(b)), 1e-9)
+    """About what share of the smaller of two convex outlines lies in the other.
+
+    It samples a grid, since OpenCV's exact intersection can find nothing in common between equal outlines.
+    """
+    smaller, larger = sorted((first, second), key=lambda outline: cv2.contourArea(outline.astype(np.float32)))
+    return np.count_nonzero(inside(larger, GRID @ smaller)) / len(GRID)
 
 
 def inside(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Which of (n, 2) points are in a convex outline that runs clockwise on the screen."""
-    edges = np.roll(outline, -1, axis=0) - outline
-    normals = np.stack([-edges[:, 1], edges[:, 0]])
+    edges = outline[[1, 2, 3, 0]] - outline
+    normals = (edges[:, ::-1] * (-1, 1)).T
     return (points @ normals >= (outline * normals.T).sum(1)).all(1)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from bitprint.verify.agreement import ALIKE, FIRST, SECOND, agreement
@@ -15,9 +16,10 @@ from bitprint.verify.views import BLOCK
 
 CLOSE_LOOK = 200  # the extent, in pixels, of the frame in which rivals are compared: enough to read a pack's name
 BLANK_MATCH = 0.5  # what it counts for that the photo is blank where one reference is, and the other has detail
+LEAST_TRUST = 0.2  # in the colour of any block within the outline
 BLANK_TONE = 0.15  # provided that the tones are this near; a thumb or a glare has others
 # What each measure of a `Contrast` adds to the log odds that the first reference is the one shown.
-DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 3.5, 5.0, 3.0
+DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 2.5, 4.2, 3.0
 
 
 class Contrast(NamedTuple):
@@ -45,6 +47,7 @@ class _Laid:
 
     overlay: Overlay
     tones: np.ndarray
+    within: np.ndarray
     detail: np.ndarray
     alike: np.ndarray
 
@@ -70,7 +73,10 @@ class LineUp:
             telling = differing * np.maximum(a.detail, b.detail)
             ours, theirs = self._points_apart(first, second, telling), self._points_apart(second, first, telling)
             points = math.log((ours + 1.5) / (theirs + 1.5))
-            colour = self._colour(first, second, np.maximum(a.alike * a.detail, b.alike * b.detail))
+            # Plain areas have the most colour, and are trusted as far as the detail around them agrees.
+            agreeing = np.maximum(a.alike * a.detail, b.alike * b.detail).reshape(a.overlay.seen.shape)
+            trust = np.maximum(np.maximum(agreeing, cv2.blur(agreeing, (5, 5))).ravel(), LEAST_TRUST)
+            colour = self._colour(first, second, trust * a.within * b.within)
             self._contrasts[first, second] = Contrast(detail, colour, points, *own_a)
             self._contrasts[second, first] = Contrast(-detail, -colour, -points, *own_b)
         return self._contrasts[first, second]
@@ -81,7 +87,7 @@ class LineUp:
             to_canvas = inverse(sighting.homography) @ self._frame.to_photo
             within = (overlay.seen & self._frame.covered(sighting.entry.canvas, to_canvas)).ravel()
             detail, alike = (overlay.agreement[k].ravel() * within for k in (SECOND, ALIKE))
-            self._laid[sighting] = _Laid(overlay, tones_of(overlay.reference), detail, alike)
+            self._laid[sighting] = _Laid(overlay, tones_of(overlay.reference), within, detail, alike)
         return self._laid[sighting]
 
     def _credit(self, a: _Laid, b: _Laid, differing: np.ndarray) -> tuple[float, tuple[float, float]]:
