@@ -19,8 +19,8 @@ STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integ
 def find_peaks(level: np.ndarray) -> np.ndarray:
     """The peaks of a smoothed float32 level at least 16 wide and high, best first, as int64 keys for `place_of`.
 
-    A key is the negated bits of a merit, which order as the floats do, above the pixel's flat index. So one integer sort  # pixels whose maxima make one integer's bits, to save mispredicted branches
-    ranks them, and equal merits have the same order on every CPU.
+    A key is the negated bits of a merit, which order as the floats do, above the pixel's flat index. So one integer
+    sort ranks them, and equal merits have the same order on every CPU.
     """
     height, width = level.shape
     columns = width // CELL + 1
