@@ -17,6 +17,7 @@ from bitprint.results import Match, Result
 
 MATCHED, UNDECIDED, PANEL = (22, 190, 110), (255, 176, 32), (28, 31, 38)
 MOST_BESIDE = 12  # references shown next to the photo
+MOST_MARKS = 120  # supporting points shown for one object; more would hide it
 NAMED_RIVALS = 3
 SUBPIXEL = 4  # bits of fraction in OpenCV's drawing coordinates
 Colour = tuple[int, int, int]
@@ -89,7 +90,7 @@ def _fixed(points: np.ndarray) -> np.ndarray:
 
 
 def _mark(canvas: np.ndarray, points: np.ndarray, colour: Colour, unit: float) -> None:
-    for point in _fixed(points).tolist():
+    for point in _fixed(points[:: len(points) // MOST_MARKS + 1]).tolist():
         for ink, radius in (((255, 255, 255), 1.7), (colour, 1.1)):
             cv2.circle(canvas, point, round(radius * unit * (1 << SUBPIXEL)), ink, -1, cv2.LINE_AA, SUBPIXEL)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bitprint.gallery.survey import Survey
 from bitprint.search import Lead
@@ -11,12 +12,21 @@ from bitprint.verify.sighting import Sighting
 RIVALS = 4  # leads followed at first, of each kind
 FAMILY_STEP, LARGEST_FAMILY = 20, 100  # tied references sought at a time, and in all
 LEAD_SHARE = 0.2  # a lead with less of the best one's score is no rival to it
-RIVAL_SHARE = 0.4  # nor is a pose with less of the first one's likeness
-DECISIVE = 1.2  # the log odds by which a winner leads every rival
 # The marks of a sibling that is not in the gallery, such as another card in the same frame: the pairs are spread all
 # over the winner, a fair part of it is its own and not a rival's, and the photo confirms very little of that part.
-SIBLING_SPREAD, OWN_SHARES, CONFIRMED = 0.55, (0.25, 0.75), 0.24
-CONFIRMED_IN_DOUBT = 0.36  # what must be confirmed when the sighting is only just significant
+SIBLING_SPREAD, OWN_SHARES = 0.55, (0.25, 0.75)
+
+
+class Rules(NamedTuple):
+    """How much a contest asks of its winner."""
+
+    rival_share: float  # a pose with less of the first one's likeness is no rival
+    decisive: float  # the log odds by which the winner leads every rival
+    confirmed: float  # the share of its own part that the photo must confirm, if it may be a sibling
+
+
+SURE = Rules(0.4, 1.2, 0.24)
+IN_DOUBT = Rules(0.25, 2.4, 0.36)  # a sighting that is only just significant is poorly seen, and so are its rivals
 
 
 @dataclass(frozen=True)
@@ -38,11 +48,10 @@ class Outcome:
 class Contest:
     """Sets a significant sighting against its rivals. `known` are sightings that need not be made again."""
 
-    def __init__(self, survey: Survey, first: Sighting, known: list[Sighting], plain: bool, sure: bool) -> None:
-        self.survey, self.first = survey, first
+    def __init__(self, survey: Survey, first: Sighting, known: list[Sighting], plain: bool, rules: Rules) -> None:
+        self.survey, self.first, self.rules = survey, first, rules
         self.known = {sighting.id: sighting for sighting in known if first.shares_place(sighting)}
         self.may_be_sibling = not plain and first.support.spread > SIBLING_SPREAD
-        self.enough = CONFIRMED if sure else CONFIRMED_IN_DOUBT
         self.tried = {first.id}
 
     def decide(self) -> Outcome:
@@ -60,14 +69,16 @@ class Contest:
             for sighting in fresh:
                 winner = sighting if line_up.contrast(winner, sighting).odds < 0 else winner
             others = {rival: line_up.contrast(winner, rival) for rival in field if rival.label != winner.label}
-            tied = [rival for rival, contrast in others.items() if contrast.odds < DECISIVE]
+            tied = [rival for rival, contrast in others.items() if contrast.odds < self.rules.decisive]
             if not tied or not {winner, *tied} & {*fresh} or len(field) >= LARGEST_FAMILY:
                 break
             fresh = self._rivals(self.survey.further_kin(winner, frozenset(self.tried), FAMILY_STEP))
             field += fresh
 
         odds = {rival: -contrast.odds for rival, contrast in sorted(others.items(), key=lambda item: item[1].odds)}
-        unconfirmed = (OWN_SHARES[0] < c.own < OWN_SHARES[1] and c.confirmed < self.enough for c in others.values())
+        unconfirmed = (
+            OWN_SHARES[0] < c.own < OWN_SHARES[1] and c.confirmed < self.rules.confirmed for c in others.values()
+        )
         absent = self.may_be_sibling and winner.support.spread > SIBLING_SPREAD and any(unconfirmed)
         return Outcome({winner: -max(odds.values()), **odds}, [] if absent else [winner, *tied])
 
@@ -78,5 +89,5 @@ class Contest:
         found = [self.known[owner] for owner in new if owner in self.known]
         found += self.survey.sightings([lead for owner, lead in new.items() if owner not in self.known])
         here = sorted(filter(self.first.shares_place, found), key=lambda rival: (-rival.support.likeness, rival.id))
-        serious = sum(rival.support.likeness >= RIVAL_SHARE * self.first.support.likeness for rival in here)
+        serious = sum(rival.support.likeness >= self.rules.rival_share * self.first.support.likeness for rival in here)
         return here[: max(serious, at_least)]

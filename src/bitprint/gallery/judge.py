@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from bitprint.gallery.contest import LEAD_SHARE, Contest, Outcome
+from bitprint.gallery.contest import IN_DOUBT, LEAD_SHARE, SURE, Contest, Outcome
 from bitprint.gallery.survey import CLOSER, FULL, Look, Survey
 from bitprint.search import Lead
 from bitprint.search.votes import KIN
@@ -12,13 +12,12 @@ from bitprint.verify.clues import Clues, clues_of
 from bitprint.verify.sighting import Sighting
 from bitprint.verify.significance import evidence_of, p_value
 
-FAINTEST_LEAD = 0.45  # under one real sighting in a thousand comes from a weaker lead
-FAINTEST_RARITY = 2.4  # or from a pose with less support
 PLAIN_AGREEMENT = 0.65  # with this much of a reference confirmed, only a lead nearly as strong can be a rival
 BEYOND_DOUBT, WIDE_MARGIN = 1e-4, 0.4  # a p-value and a margin that more points do not overturn
 SOMETHING = 8  # a failed sighting this alike may be the frame of a reprint, whose large family cancels its own votes
-NEAR_MISS, STEEP = 0.6, 0.45  # a p-value under the first, or a slant over the second, earns a second look
+NEAR_MISS, STEEP = 0.8, 0.45  # a p-value under the first, or a slant over the second, earns a second look
 AGAIN_LEADS = 2  # followed after it
+SURE_BELOW = 3e-5  # the p-value above which a contest is held under the stricter rules
 MARGIN_SCALE = 8  # the margin is tanh(log odds / this)
 DOUBTS, NO_BETTER = 3, 0.7  # after this many sightings fail at one place, the like of them is passed over
 
@@ -75,16 +74,16 @@ class Judge:
         alone = len(leads) == 1 and not self.survey.selection
         if look.points < CLOSER.points and not alone:
             return  # rivals, or several objects: the next look would have to decide anyway
-        sightings = self._promising(leads[: look.leads])
+        sightings = self._promising(look, leads[: look.leads])
         yield from ((sighting, sightings, alone) for sighting in sightings[: look.checks])
         if look.points < FULL.points:
             return
         if sightings and sightings[0].support.likeness >= SOMETHING:
-            kin = self._promising(self.survey.leads(1, KIN))
+            kin = self._promising(look, self.survey.leads(1, KIN))
             yield from ((found, sightings, False) for found in kin if found.id not in {s.id for s in self._clues})
         if near := [sighting for sighting in self._clues if self._is_near_miss(sighting)]:
             self.survey.look_again(min(near, key=self.p_value))
-            sightings = self._promising(_foremost(self.survey.leads(AGAIN_LEADS)))
+            sightings = self._promising(look, _foremost(self.survey.leads(AGAIN_LEADS)))
             yield from ((sighting, sightings, False) for sighting in sightings[:1])
 
     def every(self, look: Look) -> Iterator[Verdict]:
@@ -99,7 +98,7 @@ class Judge:
             leads = [lead for lead in leads if (lead.reference_id, lead.target) not in followed][: look.leads]
             leads += [lead for lead in self.survey.leads(AGAIN_LEADS, KIN) if lead.score >= SOMETHING / 2]
             followed |= {(lead.reference_id, lead.target) for lead in leads}
-            sightings = self._promising(leads)
+            sightings = self._promising(look, leads)
             for sighting in sightings:
                 as_good = (other for other in doubted if other.support.rarity > NO_BETTER * sighting.support.rarity)
                 if any(map(sighting.shares_place, taken)) or sum(map(sighting.shares_place, as_good)) >= DOUBTS:
@@ -112,10 +111,12 @@ class Judge:
                     taken.append(sighting)
                     self.survey.account_for(sighting)
 
-    def _promising(self, leads: list[Lead]) -> list[Sighting]:
+    def _promising(self, look: Look, leads: list[Lead]) -> list[Sighting]:
         """The leads' sightings whose pixels are worth comparing, best supported first."""
-        sightings = self.survey.sightings([lead for lead in leads if lead.score >= FAINTEST_LEAD])
-        return sorted((s for s in sightings if s.support.rarity >= FAINTEST_RARITY), key=lambda s: -s.support.rarity)
+        sightings = self.survey.sightings([lead for lead in leads if lead.score >= look.faintest_lead])
+        return sorted(
+            (s for s in sightings if s.support.rarity >= look.faintest_rarity), key=lambda s: -s.support.rarity
+        )
 
     def clues(self, sighting: Sighting) -> Clues:
         """Its measurements, made once."""
@@ -136,8 +137,8 @@ class Judge:
     def _verdict(self, first: Sighting, known: list[Sighting], obvious: bool = False) -> Verdict:
         """All the contestants share the p-value of the sighting that showed that something is there."""
         plain, chance, selection = self._is_plain(first), self.p_value(first), self.survey.selection
-        sure = chance <= BEYOND_DOUBT
-        outcome = Outcome.unopposed(first) if obvious else Contest(self.survey, first, known, plain, sure).decide()
+        rules = SURE if chance <= SURE_BELOW else IN_DOUBT
+        outcome = Outcome.unopposed(first) if obvious else Contest(self.survey, first, known, plain, rules).decide()
         standings = _one_a_label(
             Standing(sighting, chance, max(math.tanh(odds / MARGIN_SCALE), 0))
             for sighting, odds in outcome.odds.items()

@@ -15,7 +15,7 @@ GRID = 6
 ENOUGH_CONTRAST = 1000  # the median patch's gradient energy; under it, noise and glare drown the detail
 REPEAT_DISTANCE = 34  # bits within which a point elsewhere in the picture is a repeat
 SOME_REPEATS = 0.3  # lettering repeats this share of its points, and comes to no harm
-SAMPLE = 64  # points whose repeats are sought
+SAMPLE = 48  # points whose repeats are sought
 WORTH_SAYING = 0.8  # a factor under this gets its reason
 
 

@@ -29,13 +29,15 @@ class Look(NamedTuple):
     probes: int  # leaves searched for each point
     leads: int  # given a pose
     checks: int  # poses whose pixels are compared
+    faintest_lead: float  # the least score worth a pose; an early look leaves weak leads to a later one
+    faintest_rarity: float  # and the least support worth a comparison
 
 
 EXTENT = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one step larger
-QUICK = Look(1, 140, 3, 1, 1)  # settles most photos taken of one thing
-CLOSER = Look(-1, 420, 5, 2, 1)  # on the same decode
-FULL = Look(-2, 1100, 6, 6, 3)
-DEEP = Look(-3, 2200, 6, 6, 3)  # for large photos, in which a readable object can be small
+QUICK = Look(1, 140, 3, 1, 1, 0.8, 3.5)  # settles most photos taken of one thing
+CLOSER = Look(-1, 420, 6, 2, 1, 1.0, 5.0)  # on the same decode
+FULL = Look(-2, 1100, 7, 6, 3, 0.3, 2.0)
+DEEP = Look(-3, 2200, 6, 6, 3, 0.45, 2.4)  # for large photos, in which a readable object can be small
 LARGE_PHOTO = 1200  # extent
 FINEST = -7  # `recognize_all` goes down to the photo's own resolution, as far as this: 12.5 megapixels
 GROWTH = 1.85  # of its points with each level, while the area doubles

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bitprint.features.keypoints import CANVAS
 from bitprint.gallery.catalogue import Catalogue
-from bitprint.gallery.contest import DECISIVE
+from bitprint.gallery.contest import SURE
 from bitprint.gallery.survey import CLOSER, Survey
 from bitprint.results import Reference
 from bitprint.search import Lead
@@ -37,7 +37,7 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
     if itself is None:
         return reference
     line_up = LineUp(itself)
-    same = [line_up.contrast(itself, twin).odds < DECISIVE for twin in twins]
+    same = [line_up.contrast(itself, twin).odds < SURE.decisive for twin in twins]
     reasons = [
         f"a {'duplicate' if duplicate else 'twin'} of {twin.label} (id {twin.id})"
         for twin, duplicate in zip(twins, same, strict=True)

@@ -45,7 +45,7 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def encode_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
     """A baseline JPEG of RGB pixels, with no metadata."""
-    return simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420")
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420", fastdct=True)
 
 
 def to_rgb(array: np.ndarray) -> np.ndarray:
