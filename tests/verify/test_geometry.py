@@ -77,6 +77,6 @@ def test_a_flipped_or_flattened_view_is_refused(diagonal):
 @given(st.integers(0, 999))
 def test_an_outline_overlaps_itself_wholly_and_its_shifted_copy_in_part(seed):
     outline = BOX + np.random.default_rng(seed).uniform(2000, 2020, (4, 2))
-    assert planes.overlap(outline, outline.copy()) == 1
+    assert planes.overlap(outline, outline.copy()) == planes.overlap(outline[::-1], outline[::-1]) == 1
     assert planes.overlap(outline, outline + np.array([128, 0])) == pytest.approx(0.5, abs=0.1)
     assert planes.overlap(outline, outline + 300) == 0

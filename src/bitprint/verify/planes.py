@@ -61,10 +61,10 @@ def overlap(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def inside(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Which of (n, 2) points are in a convex outline that runs clockwise on the screen."""
-    edges = outline[[1, 2, 3, 0]] - outline
-    normals = (edges[:, ::-1] * (-1, 1)).T
-    return (points @ normals >= (outline * normals.T).sum(1)).all(1)
+    """Which of (n, 2) points are in a convex outline, whichever way round it runs."""
+    normals = (outline[[1, 2, 3, 0]] - outline)[:, ::-1] * (-1, 1)
+    sides = normals @ points.T - (outline * normals).sum(1, keepdims=True)
+    return (sides >= 0).all(0) | (sides <= 0).all(0)
 
 
 def tamed(homography: np.ndarray, box: np.ndarray, centre: np.ndarray) -> np.ndarray | None:

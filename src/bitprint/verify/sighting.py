@@ -99,7 +99,7 @@ class Sighting:
         """Whether the two claim one object."""
         if self.mirrored == other.mirrored:
             return overlap(self.outline, other.outline) > SAME_PLACE
-        return overlap(self.outline, other.outline[::-1] * (-1, 1) + (self.photo.size[0], 0)) > SAME_PLACE
+        return overlap(self.outline, other.outline * (-1, 1) + (self.photo.size[0], 0)) > SAME_PLACE
 
     def frame(self, extent: float) -> Frame:
         """A frame over the content, as fine as `extent` allows and the photo and the copy are sharp."""
