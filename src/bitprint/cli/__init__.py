@@ -1,5 +1,7 @@
 """The `bitprint` command. Each module parses, calls the library and prints; heavy imports wait for a command to run."""
 
+import gc
+
 import typer
 
 from bitprint.cli.classify import classify
@@ -37,6 +39,7 @@ app.command()(evaluate)
 
 def main() -> None:
     """Run the command: exit 0 when every input was handled, 1 when some failed, 2 for a wrong call."""
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
         app(prog_name="bitprint")
     except BitprintError as error:

@@ -13,6 +13,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 SOURCE_ROOT = Path(__file__).parents[2]
 # Sums may be reordered and fused, which vectorises them. NaN and infinity keep their meaning.
@@ -35,7 +37,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     if _is_writable(folder):
         # Numba reads this setting once, as caching is switched on; the user's own functions keep their place.
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
         numba.config.CACHE_DIR = previous
     return compiled
 
@@ -77,6 +79,15 @@ def _is_writable(folder: Path) -> bool:
     except OSError:
         return False
     return os.access(folder, os.W_OK)
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own cache first imports all that compiling could need, SciPy included, which takes half a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # cached code needs only the allocator
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Notice(event.Listener):
