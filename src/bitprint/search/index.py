@@ -10,6 +10,8 @@ from bitprint.search.shortlist import LENGTH
 from bitprint.search.tags import NO_NEIGHBOUR
 from bitprint.search.tree import Tree
 
+BEAM = 4  # nodes followed on each level above the leaves
+
 
 @dataclass(frozen=True)
 class Index:
@@ -29,9 +31,6 @@ class Index:
         leaves = self.tree.descend(words, BEAM, probes)
         ids = self.alive if allowed is None else allowed
         return nearest_of([segment.search(words, leaves, ids) for segment in self.segments])
-
-
-BEAM = 4  # nodes followed on each level above the leaves
 
 
 def nearest_of(lists: Sequence[np.ndarray]) -> np.ndarray:
