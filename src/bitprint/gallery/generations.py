@@ -28,11 +28,6 @@ class Census(NamedTuple):
     removals: int
     alive: np.ndarray
 
-    @property
-    def living(self) -> int:
-        """How many references there are."""
-        return self.last_id - self.removals
-
 
 @dataclass(frozen=True)
 class Generation:
