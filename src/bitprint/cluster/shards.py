@@ -31,7 +31,7 @@ from bitprint.verify.entry import Entry
 
 MARKER = "shards.json"
 FORMAT_VERSION = 1
-ROUND = 256  # pictures sent to each shard at a time, on average
+ROUND = 96  # pictures sent to each shard at a time, on average; Dask warns of tasks over 10 MB
 PAGE = 4096  # references listed at a time
 Task = tuple[Any, ...]  # a function of a shard's Gallery, and its other arguments
 
