@@ -45,6 +45,11 @@ class Outcome:
         return cls({sighting: math.inf}, [sighting])
 
 
+def foremost(leads: list[Lead]) -> list[Lead]:
+    """Of leads in order of score, those that come near the best."""
+    return [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
+
+
 class Contest:
     """Sets a significant sighting against its rivals. `known` are sightings that need not be made again."""
 
@@ -58,7 +63,7 @@ class Contest:
         """Compare the rivals where they differ. A tie may be the edge of a family, so then more are sought."""
         leads: list[Lead] = []
         for found in self.survey.rival_leads(self.first, RIVALS + 1):
-            leads += [lead for lead in found if self.may_be_sibling or lead.score >= LEAD_SHARE * found[0].score]
+            leads += found if self.may_be_sibling else foremost(found)
         field = [self.first, *self._rivals(leads, at_least=2 if self.may_be_sibling else 0)]
         if all(sighting.label == self.first.label for sighting in field):
             return Outcome.unopposed(self.first)

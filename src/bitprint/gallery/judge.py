@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from bitprint.gallery.contest import IN_DOUBT, LEAD_SHARE, SURE, Contest, Outcome
+from bitprint.gallery.contest import IN_DOUBT, SURE, Contest, Outcome, foremost
 from bitprint.gallery.survey import CLOSER, FULL, Look, Survey
 from bitprint.search import Lead
 from bitprint.search.votes import KIN
@@ -70,7 +70,7 @@ class Judge:
     def candidates(self, look: Look) -> Iterator[tuple[Sighting, list[Sighting], bool]]:
         """Each sighting to weigh, in turn, with those made beside it and whether its lead stood alone."""
         self.survey.look(look)
-        leads = _foremost(self.survey.leads(look.leads + 1))
+        leads = foremost(self.survey.leads(look.leads + 1))
         alone = len(leads) == 1 and not self.survey.selection
         if look.points < CLOSER.points and not alone:
             return  # rivals, or several objects: the next look would have to decide anyway
@@ -83,7 +83,7 @@ class Judge:
             yield from ((found, sightings, False) for found in kin if found.id not in {s.id for s in self._clues})
         if near := [sighting for sighting in self._clues if self._is_near_miss(sighting)]:
             self.survey.look_again(min(near, key=self.p_value))
-            sightings = self._promising(look, _foremost(self.survey.leads(AGAIN_LEADS)))
+            sightings = self._promising(look, foremost(self.survey.leads(AGAIN_LEADS)))
             yield from ((sighting, sightings, False) for sighting in sightings[:1])
 
     def every(self, look: Look) -> Iterator[Verdict]:
@@ -145,10 +145,6 @@ class Judge:
             if not selection or selection.admits(sighting.label, sighting.entry.reference.metadata)
         )
         return Verdict(standings, sum(standing.sighting in outcome.answer for standing in standings), True, obvious)
-
-
-def _foremost(leads: list[Lead]) -> list[Lead]:
-    return [lead for lead in leads if lead.score >= LEAD_SHARE * leads[0].score]
 
 
 def _one_a_label(standings: Iterable[Standing]) -> list[Standing]:

@@ -16,8 +16,8 @@ from bitprint.verify.views import BLOCK
 
 CLOSE_LOOK = 200  # the extent, in pixels, of the frame in which rivals are compared: enough to read a pack's name
 BLANK_MATCH = 0.5  # what it counts for that the photo is blank where one reference is, and the other has detail
-LEAST_TRUST = 0.2  # in the colour of any block within the outline
 BLANK_TONE = 0.15  # provided that the tones are this near; a thumb or a glare has others
+LEAST_TRUST = 0.2  # in the colour of any block within the outline
 # What each measure of a `Contrast` adds to the log odds that the first reference is the one shown.
 DETAIL_WEIGHT, COLOUR_WEIGHT, POINTS_WEIGHT = 2.5, 4.2, 3.0
 
