@@ -18,13 +18,13 @@ from sets import CARDS, Data, Query, gallery_of, parse, pool_label, recognised
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from bitprint import Gallery, synthetic
-from bitprint.gallery import store
-from bitprint.gallery.catalogue import Catalogue
-from bitprint.gallery.judge import Judge
 from bitprint.gallery.recognizer import ALPHA
-from bitprint.gallery.survey import Survey, looks_for
 from bitprint.images import encode_jpeg, find_pictures, load
 from bitprint.parallel import ordered_map
+from bitprint.recognition.catalogue import Catalogue
+from bitprint.recognition.judge import Judge
+from bitprint.recognition.survey import Survey, looks_for
+from bitprint.storage import store
 from bitprint.verify.clues import Clues
 from bitprint.verify.significance import DECIMALS, NULL_MODE, TREES_FILE, is_hollow, p_value
 

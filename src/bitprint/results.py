@@ -87,6 +87,8 @@ class Match:
         homography: (3, 3), from the reference to the photo.
         points: (inliers, 2), the supporting places in the photo.
         reference_points: (inliers, 2), the same places in the reference.
+        coverage: the share of the reference that lies within the photo, 0 to 1.
+        differences: (n, 4, 2), outlines in the photo of the places where it differs from the reference.
     """
 
     label: str
@@ -100,11 +102,14 @@ class Match:
     homography: np.ndarray = field(repr=False)
     points: np.ndarray = field(repr=False)
     reference_points: np.ndarray = field(repr=False)
+    coverage: float = 1.0
+    differences: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values, without the supporting points."""
         plain = {column.name: getattr(self, column.name) for column in fields(self) if column.repr}
-        return {**plain, "corners": self.corners.round(2).tolist(), "homography": self.homography.tolist()}
+        outlines = {name: getattr(self, name).round(2).tolist() for name in ("corners", "differences")}
+        return {**plain, **outlines, "homography": self.homography.tolist()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Match) and self.to_dict() == other.to_dict()
@@ -122,12 +127,14 @@ class Result:
         candidates: the Matches that were weighed, best first, one for each label.
         tied: how many of the first candidates are the answer: 1, more when ambiguous, 0 when unknown.
         error: why the photo could not be read. Only `Gallery.recognize_many` reports a failure this way.
+        resembles: when unknown, the Match whose design the object shares without being it, or None.
     """
 
     status: Status
     candidates: tuple[Match, ...] = ()
     tied: int = 0
     error: str | None = None
+    resembles: Match | None = None
     _illustrate: Callable[["Result"], bytes | None] | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -145,7 +152,7 @@ class Result:
         return self._illustrate(self) if self._illustrate else None
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Result, (self.status, self.candidates, self.tied, self.error)
+        return Result, (self.status, self.candidates, self.tied, self.error, self.resembles)
 
 
 def summarize(results: list[Result]) -> dict[str, Any]:

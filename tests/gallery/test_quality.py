@@ -4,8 +4,8 @@ import pytest
 
 from bitprint import Gallery, synthetic
 from bitprint.features.references import describe_reference
-from bitprint.gallery import quality
 from bitprint.images import encode_jpeg, load
+from bitprint.recognition import quality
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 
 from bitprint import Gallery
 from bitprint.errors import GalleryError, PictureError
-from bitprint.gallery import shelves
+from bitprint.storage import shelves
 
 
 @pytest.fixture

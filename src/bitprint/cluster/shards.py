@@ -17,16 +17,16 @@ import numpy as np
 from bitprint.cluster.workers import Cluster, batched, opened, portable
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
-from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.gallery.collection import Collection
 from bitprint.gallery.ingest import Job
 from bitprint.gallery.jobs import Metadata
-from bitprint.gallery.store import checked_label
 from bitprint.images import Picture
 from bitprint.images.picture import name_of
+from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.results import AddReport, Reference, Skipped
 from bitprint.search import nearest_of
 from bitprint.search.tags import LARGEST_ID, OWNER_SHIFT, owners_of
+from bitprint.storage.store import checked_label
 from bitprint.verify.entry import Entry
 
 MARKER = "shards.json"

@@ -9,13 +9,13 @@ from typing import Any, Literal, Self, TypeVar
 
 from bitprint.errors import ArgumentError, ClusterError, GalleryError, MissingExtraError, PictureError
 from bitprint.gallery import Gallery
-from bitprint.gallery.database import FILE_NAME, Database
 from bitprint.gallery.ingest import Job, Outcome, examine, recall
 from bitprint.gallery.jobs import Metadata, checked_many, folder_jobs, make_job, many_jobs
 from bitprint.gallery.recognizer import Question
 from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.parallel import ordered_map
 from bitprint.results import AddReport, Result
+from bitprint.storage.database import FILE_NAME, Database
 
 Item = TypeVar("Item")
 TASK = 16  # pictures in one task: enough that Dask's own millisecond or two does not count

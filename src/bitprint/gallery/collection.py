@@ -10,9 +10,9 @@ from bitprint.errors import PictureError
 from bitprint.gallery.ingest import Job
 from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs
 from bitprint.gallery.recognizer import Recognizer
-from bitprint.gallery.twins import with_twins
 from bitprint.images import Channels, PictureLike
 from bitprint.parallel import ordered_map
+from bitprint.recognition.twins import with_twins
 from bitprint.results import AddReport, Reference
 
 

@@ -8,15 +8,16 @@ from typing import Any
 
 from bitprint.errors import ArgumentError, BitprintError, GalleryError, UnknownReferenceError
 from bitprint.features.keypoints import FEATURE_VERSION
-from bitprint.gallery import store
-from bitprint.gallery.catalogue import Catalogue, LocalCatalogue
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.database import FORMAT_VERSION, Database
-from bitprint.gallery.indexer import Indexer
 from bitprint.gallery.ingest import Examiner, Ingest, Job, absolute, examine, examine_on_threads
 from bitprint.gallery.jobs import Metadata
-from bitprint.gallery.migration import with_current_features
+from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import AddReport, Reference
+from bitprint.storage import store
+from bitprint.storage.catalogue import LocalCatalogue
+from bitprint.storage.database import FORMAT_VERSION, Database
+from bitprint.storage.indexer import Indexer
+from bitprint.storage.migration import with_current_features
 
 
 class Gallery(Collection):

@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Literal
 
 from bitprint.errors import BitprintError
-from bitprint.gallery import store
-from bitprint.gallery.database import Database
-from bitprint.gallery.indexer import READER_LIMITS, Indexer
-from bitprint.gallery.preparing import prepare
-from bitprint.gallery.store import Prepared
 from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.images.picture import name_of
 from bitprint.parallel import ordered_map
+from bitprint.recognition.preparing import Prepared, prepare
 from bitprint.results import AddReport, Reference, Skipped
+from bitprint.storage import store
+from bitprint.storage.database import Database
+from bitprint.storage.indexer import READER_LIMITS, Indexer
 
 BATCH = 256  # references in one commit
 BATCH_SECONDS = 1.0  # or as many as are ready in this time

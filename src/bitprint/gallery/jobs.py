@@ -13,9 +13,9 @@ import numpy as np
 
 from bitprint.errors import ArgumentError
 from bitprint.gallery.ingest import Job, file_identity
-from bitprint.gallery.store import checked_label, metadata_text
 from bitprint.images import Channels, PictureLike, find_pictures, label_for
 from bitprint.images.folders import as_label
+from bitprint.storage.store import checked_label, metadata_text
 
 Metadata = Mapping[str, Any]
 Item = TypeVar("Item")

@@ -7,16 +7,16 @@ from numbers import Real
 from typing import Any
 
 from bitprint.errors import ArgumentError, PictureError
-from bitprint.gallery.answers import illustrated, result_of
-from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.gallery.jobs import checked_many
-from bitprint.gallery.judge import Judge, Verdict
-from bitprint.gallery.store import checked_label
-from bitprint.gallery.survey import Survey, looks_for
 from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.images.picture import Mirrored
 from bitprint.parallel import ordered_map
+from bitprint.recognition.answers import illustrated, result_of
+from bitprint.recognition.catalogue import Catalogue, Selection
+from bitprint.recognition.judge import Judge, Verdict
+from bitprint.recognition.survey import Survey, looks_for
 from bitprint.results import Result
+from bitprint.storage.store import checked_label
 
 ALPHA = 0.001
 MIRROR_HANDICAP = 0.75  # a symmetrical design is reported as it is, unless its mirror image is this much better

@@ -70,6 +70,8 @@ class Match(BaseModel):
     mirrored: bool
     corners: list[tuple[float, float]] = Field(description="The reference's corners in the upright photo, as (x, y).")
     homography: list[tuple[float, float, float]] = Field(description="From the reference to the photo.")
+    coverage: float
+    differences: list[list[tuple[float, float]]]
 
 
 class Answer(BaseModel):

@@ -8,8 +8,8 @@ import numpy as np
 
 from bitprint.features.keypoints import Keypoints
 from bitprint.features.native import STEP, Pyramid
-from bitprint.gallery.catalogue import Catalogue, Selection
 from bitprint.images import Picture
+from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.search import Lead, find_leads
 from bitprint.search.tags import BACKGROUND, distances_of
 from bitprint.search.votes import DISTINCT, KIN

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from bitprint.errors import BitprintError
 from bitprint.features.keypoints import CANVAS
-from bitprint.gallery.judge import Standing, Verdict
 from bitprint.images import Picture, PictureLike, encode_jpeg, load
+from bitprint.recognition.judge import Standing, Verdict
 from bitprint.results import Match, Result
 from bitprint.verify.planes import box_of, project, scaling
 

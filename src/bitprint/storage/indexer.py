@@ -11,11 +11,11 @@ import numpy as np
 
 from bitprint.errors import GalleryError
 from bitprint.features.keypoints import FEATURE_VERSION
-from bitprint.gallery.database import Database
-from bitprint.gallery.generations import Census, Generation, segments_after
-from bitprint.gallery.shelves import FileShelf, MemoryShelf, Shelf
 from bitprint.search import Index, Segment
 from bitprint.search.segment import merge
+from bitprint.storage.database import Database
+from bitprint.storage.generations import Census, Generation, segments_after
+from bitprint.storage.shelves import FileShelf, MemoryShelf, Shelf
 
 # (references in the tail, drift of the tree) past which a new generation is made.
 WRITER_LIMITS = (48, 0.7)  # the tail costs each reader a millisecond a reference at its first query

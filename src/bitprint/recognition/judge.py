@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from bitprint.gallery.contest import IN_DOUBT, SURE, Contest, Outcome, foremost
-from bitprint.gallery.survey import CLOSER, FULL, Look, Survey
+from bitprint.recognition.contest import IN_DOUBT, SURE, Contest, Outcome, foremost
+from bitprint.recognition.survey import CLOSER, FULL, Look, Survey
 from bitprint.search import Lead
 from bitprint.search.votes import KIN
 from bitprint.verify.clues import Clues, clues_of

@@ -9,12 +9,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bitprint.features.keypoints import stored_rows
-from bitprint.gallery.database import Database
-from bitprint.gallery.shelves import Receipt, Shelf
-from bitprint.gallery.store import paged
 from bitprint.search import Segment, Tree
 from bitprint.search.segment import merge
 from bitprint.search.tree import LEAF_SIZE, SAMPLE_A_LEAF
+from bitprint.storage.database import Database
+from bitprint.storage.shelves import Receipt, Shelf
+from bitprint.storage.store import paged
 
 LAYOUT = 1  # of the files; an index with another is rebuilt
 BATCH = 4096  # references filed at a time, which bounds the memory that indexing takes

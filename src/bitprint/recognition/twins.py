@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from bitprint.features.keypoints import CANVAS
-from bitprint.gallery.catalogue import Catalogue
-from bitprint.gallery.contest import SURE
-from bitprint.gallery.survey import CLOSER, Survey
+from bitprint.recognition.catalogue import Catalogue
+from bitprint.recognition.contest import SURE
+from bitprint.recognition.survey import CLOSER, Survey
 from bitprint.results import Reference
 from bitprint.search import Lead
 from bitprint.verify.clues import clues_of

@@ -2,10 +2,10 @@
 
 from bitprint.features.keypoints import FEATURE_VERSION
 from bitprint.features.references import describe_reference
-from bitprint.gallery.database import Database
-from bitprint.gallery.store import paged
 from bitprint.images import load
 from bitprint.parallel import ordered_map
+from bitprint.storage.database import Database
+from bitprint.storage.store import paged
 
 
 def with_current_features(database: Database) -> Database:

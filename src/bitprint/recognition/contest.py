@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bitprint.gallery.survey import Survey
+from bitprint.recognition.survey import Survey
 from bitprint.search import Lead
 from bitprint.verify.rivals import LineUp
 from bitprint.verify.sighting import Sighting

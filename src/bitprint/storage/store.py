@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +11,13 @@ import numpy as np
 
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.features.keypoints import FEATURE_VERSION
-from bitprint.gallery.database import Database
+from bitprint.recognition.preparing import Prepared
 from bitprint.results import Reference
 from bitprint.search.tags import LARGEST_ID
+from bitprint.storage.database import Database
 
 COLUMNS = "refs.id, label, metadata, quality, reasons, width, height"
 PAGE = 512  # rows read under one hold of the connection
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """All that a gallery keeps of a picture, whatever it is called."""
-
-    quality: int
-    reasons: tuple[str, ...]
-    size: tuple[int, int]
-    digest: bytes
-    points: bytes
-    order_known: bool  # False when red and blue may be swapped
-    thumbnail: bytes  # a JPEG that is quick to decode, for the usual check of appearance
-    jpeg: bytes  # the copy
 
 
 def checked_label(label: object) -> str:

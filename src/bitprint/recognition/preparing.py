@@ -1,14 +1,29 @@
 """A picture to what a gallery keeps of it."""
 
+from dataclasses import dataclass
+
 from bitprint.errors import FeaturelessError
 from bitprint.features.references import describe_reference, working_scale
-from bitprint.gallery.quality import rate
-from bitprint.gallery.store import Prepared
 from bitprint.images import Picture, encode_jpeg, fit_size, resize
+from bitprint.recognition.quality import rate
 
 COPY_QUALITY = 75
 THUMBNAIL_EXTENT, THUMBNAIL_QUALITY = 136, 80
 FEWEST_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that a gallery keeps of a picture, whatever it is called."""
+
+    quality: int
+    reasons: tuple[str, ...]
+    size: tuple[int, int]
+    digest: bytes
+    points: bytes
+    order_known: bool  # False when red and blue may be swapped
+    thumbnail: bytes  # a JPEG that is quick to decode, for the usual check of appearance
+    jpeg: bytes  # the copy
 
 
 def prepare(picture: Picture) -> Prepared:

@@ -1,0 +1,1 @@
+"""Where a gallery is kept: its SQLite file, its index files, and their migration."""
