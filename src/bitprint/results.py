@@ -1,12 +1,29 @@
-"""The frozen types that calls return."""
+"""The frozen types that calls return.
+
+They are also the one source of the JSON shapes: `as_json` writes their fields, and the server's OpenAPI document is
+made from the same fields and docstrings.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 Status = Literal["match", "ambiguous", "unknown"]
+
+# A field's metadata says how it goes into JSON. An array needs a shape, in which None stands for any length.
+OMITTED = {"omitted": True}
+OUTLINE = {"shape": (4, 2), "decimals": 2}
+OUTLINES = {"shape": (None, 4, 2), "decimals": 2}
+MATRIX = {"shape": (3, 3)}
+
+
+class Twin(NamedTuple):
+    """A reference under another label that looks like this one."""
+
+    id: int
+    label: str
 
 
 @dataclass(frozen=True)
@@ -20,7 +37,7 @@ class Reference:
         quality: 0 to 100, how well the picture can be expected to be recognised.
         reasons: what lowered the quality, in words.
         size: (width, height) of the upright original.
-        twins: (id, label) of references under other labels that look like it. Only `Gallery.check` looks for them.
+        twins: look-alikes under other labels. They are looked for only when a reference is checked.
     """
 
     id: int
@@ -29,12 +46,11 @@ class Reference:
     quality: int
     reasons: tuple[str, ...]
     size: tuple[int, int]
-    twins: tuple[tuple[int, str], ...] = ()
+    twins: tuple[Twin, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values."""
-        twins = [{"id": twin, "label": label} for twin, label in self.twins]
-        return {**vars(self), "reasons": list(self.reasons), "size": list(self.size), "twins": twins}
+        return as_json(self)
 
 
 @dataclass(frozen=True)
@@ -84,6 +100,7 @@ class Match:
         inliers: how many places support the match.
         mirrored: whether the photo shows the reference flipped.
         corners: (4, 2), where the reference's top-left, top-right, bottom-right and bottom-left corners are.
+        content_corners: (4, 2), the same for the reference without its blank margins.
         homography: (3, 3), from the reference to the photo.
         points: (inliers, 2), the supporting places in the photo.
         reference_points: (inliers, 2), the same places in the reference.
@@ -98,18 +115,17 @@ class Match:
     margin: float
     inliers: int
     mirrored: bool
-    corners: np.ndarray = field(repr=False)
-    homography: np.ndarray = field(repr=False)
-    points: np.ndarray = field(repr=False)
-    reference_points: np.ndarray = field(repr=False)
+    corners: np.ndarray = field(repr=False, metadata=OUTLINE)
+    content_corners: np.ndarray = field(repr=False, metadata=OUTLINE)
+    homography: np.ndarray = field(repr=False, metadata=MATRIX)
+    points: np.ndarray = field(repr=False, metadata=OMITTED)
+    reference_points: np.ndarray = field(repr=False, metadata=OMITTED)
     coverage: float = 1.0
-    differences: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)), repr=False)
+    differences: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)), repr=False, metadata=OUTLINES)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values, without the supporting points."""
-        plain = {column.name: getattr(self, column.name) for column in fields(self) if column.repr}
-        outlines = {name: getattr(self, name).round(2).tolist() for name in ("corners", "differences")}
-        return {**plain, **outlines, "homography": self.homography.tolist()}
+        return as_json(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Match) and self.to_dict() == other.to_dict()
@@ -152,12 +168,50 @@ class Result:
         return self._illustrate(self) if self._illustrate else None
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Result, (self.status, self.candidates, self.tied, self.error, self.resembles)
+        return Result, tuple(getattr(self, column.name) for column in fields(self) if column.compare)
 
 
-def summarize(results: list[Result]) -> dict[str, Any]:
-    """One photo's results as JSON values: its status, the accepted matches, and the rivals of each undecided object."""
-    matches = [result.best.to_dict() for result in results if result.best]
-    ambiguous = [[rival.to_dict() for rival in result.rivals] for result in results if result.rivals]
-    status = "match" if matches else "ambiguous" if ambiguous else "unknown"
-    return {"status": status, "matches": matches, "ambiguous": ambiguous}
+@dataclass(frozen=True)
+class Summary:
+    """What one photo shows.
+
+    Attributes:
+        status: "match" if any object was accepted; else "ambiguous" if any is undecided; else "unknown".
+        matches: the accepted objects.
+        ambiguous: for each undecided object, the labels that are tied.
+        unlisted: for each object that shares a reference's design without being it, that reference.
+        candidates: empty unless `top` is given. Then the best labels for each object, accepted or not: first for the
+            matches, then for the ambiguous objects, then for the unlisted; or one list for a photo with none of those.
+    """
+
+    status: Status
+    matches: tuple[Match, ...]
+    ambiguous: tuple[tuple[Match, ...], ...]
+    unlisted: tuple[Match, ...]
+    candidates: tuple[tuple[Match, ...], ...]
+
+
+def summarize(results: list[Result], top: int | None = None) -> dict[str, Any]:
+    """One photo's results as the JSON values of a `Summary`, with up to `top` candidates for each object."""
+    accepted, undecided = [one for one in results if one.best], [one for one in results if one.rivals]
+    unlisted = [one for one in results if one.resembles]
+    summary = Summary(
+        status="match" if accepted else "ambiguous" if undecided else "unknown",
+        matches=tuple(one.candidates[0] for one in accepted),
+        ambiguous=tuple(one.rivals for one in undecided),
+        unlisted=tuple(one.resembles for one in unlisted if one.resembles),
+        candidates=tuple(one.candidates[:top] for one in accepted + undecided + unlisted or results) if top else (),
+    )
+    return as_json(summary)
+
+
+def as_json(value: Any, decimals: int | None = None) -> Any:
+    """A value of this module as dicts, lists and scalars. `decimals` rounds an array."""
+    if is_dataclass(value):
+        shown = [column for column in fields(value) if column.metadata != OMITTED]
+        return {column.name: as_json(getattr(value, column.name), column.metadata.get("decimals")) for column in shown}
+    if isinstance(value, np.ndarray):
+        return (value if decimals is None else value.round(decimals)).tolist()
+    if isinstance(value, tuple):
+        return value._asdict() if hasattr(value, "_asdict") else [as_json(item) for item in value]
+    return value

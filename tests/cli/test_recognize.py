@@ -38,7 +38,8 @@ def test_a_bad_photo_gets_its_line_and_the_rest_go_on(command, covers_folder, ph
         4,
     )
     assert set(failed) == {"image", "error"}
-    assert unknown == {"image": str(photos / "z.jpg"), "status": "unknown", "matches": [], "ambiguous": []}
+    nothing = {"matches": [], "ambiguous": [], "unlisted": [], "candidates": []}
+    assert unknown == {"image": str(photos / "z.jpg"), "status": "unknown", **nothing}
 
 
 def test_the_folder_is_described_once_and_then_followed(command, covers_folder, photos, tmp_path, monkeypatch):

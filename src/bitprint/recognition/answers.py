@@ -62,7 +62,8 @@ def _match_of(standing: Standing) -> Match:
     homography = sighting.to_upright @ scaling(1 / unit)
     homography /= homography[2, 2]
     on_reference = sighting.entry.points.frames[support.reference, :2].astype(float) * unit
-    arrays = project(homography, box_of(*reference.size)), homography, project(homography, on_reference), on_reference
+    corners = project(homography, box_of(*reference.size))
+    arrays = corners, corners, homography, project(homography, on_reference), on_reference
     for array in arrays:
         array.flags.writeable = False
     certainty = standing.p_value, standing.margin, len(on_reference), sighting.mirrored

@@ -6,7 +6,7 @@ from bitprint.features.keypoints import CANVAS
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.contest import SURE
 from bitprint.recognition.survey import CLOSER, Survey
-from bitprint.results import Reference
+from bitprint.results import Reference, Twin
 from bitprint.search import Lead
 from bitprint.verify.clues import clues_of
 from bitprint.verify.rivals import LineUp
@@ -46,5 +46,5 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
         reference,
         quality=round(reference.quality * (DUPLICATE_FACTOR if any(same) else TWIN_FACTOR)),
         reasons=(*reference.reasons, *reasons),
-        twins=tuple((twin.id, twin.label) for twin in twins),
+        twins=tuple(Twin(twin.id, twin.label) for twin in twins),
     )

@@ -5,12 +5,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, Json
 from starlette.requests import Request
 
+from bitprint import results
 from bitprint.gallery.recognizer import ALPHA
+from bitprint.server.shapes import model_of
 from bitprint.server.uploads import Upload
 
 LONGEST_LABEL = 1000  # characters
 Label = Annotated[str, Field(min_length=1, max_length=LONGEST_LABEL)]
 Object = dict[str, Any]
+Size = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class Options(BaseModel):
@@ -60,40 +63,14 @@ class Edit(BaseModel):
     metadata: Object | None = Field(None, description="Replaces all of the old metadata.")
 
 
-class Match(BaseModel):
-    label: str
-    reference_id: int
-    metadata: Object
-    p_value: float = Field(description="The chance that an unrelated picture gives evidence this strong.")
-    margin: float = Field(description="0 to 1: how far the photo favours this label over the best other one.")
-    inliers: int
-    mirrored: bool
-    corners: list[tuple[float, float]] = Field(description="The reference's corners in the upright photo, as (x, y).")
-    homography: list[tuple[float, float, float]] = Field(description="From the reference to the photo.")
-    coverage: float
-    differences: list[list[tuple[float, float]]]
+Reference: Any = model_of(results.Reference)
+Summary: Any = model_of(results.Summary)
 
 
-class Answer(BaseModel):
-    status: Literal["match", "ambiguous", "unknown"]
-    matches: list[Match]
-    ambiguous: list[list[Match]] = Field(description="For each undecided object, the labels that are tied.")
-    size: tuple[int, int] = Field(description="The upright photo's width and height.")
+class Answer(Summary):
+    """What one photo shows."""
 
-
-class Twin(BaseModel):
-    id: int
-    label: str
-
-
-class Reference(BaseModel):
-    id: int
-    label: str
-    metadata: Object
-    quality: int = Field(description="0 to 100: how well it can be expected to be recognised.")
-    reasons: list[str] = Field(description="What lowered the quality.")
-    size: tuple[int, int]
-    twins: list[Twin] = Field(description="Look-alikes under other labels. Lists and edits do not look for them.")
+    size: Size = Field(description="The upright photo's width and height.")
 
 
 class References(BaseModel):
