@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bitprint.comparison import compare as compare
+    from bitprint.counting import count as count
+    from bitprint.crops import crop as crop
     from bitprint.drawing import draw as draw
     from bitprint.errors import BitprintError as BitprintError
     from bitprint.features import Description as Description
@@ -24,6 +26,8 @@ _HOMES = {
     "Description": "features",
     "describe": "features",
     "compare": "comparison",
+    "count": "counting",
+    "crop": "crops",
     "draw": "drawing",
     "Gallery": "gallery",
     "Tracker": "video",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bitprint import Description, synthetic
-from bitprint.errors import TableError
+from bitprint.errors import ArgumentError
 from bitprint.evaluation import evaluate
 
 LABELS = ["=1+1", '"><script>alert(1)</script>', "$\\bad{$ 東京"]
@@ -66,5 +66,5 @@ def test_a_report_on_bare_bits_with_one_reference_or_many(tmp_path, count):
 
 
 def test_a_file_that_cannot_be_written_is_named(result, tmp_path):
-    with pytest.raises(TableError, match="cannot be written"):
+    with pytest.raises(ArgumentError, match="cannot be written"):
         result.write_json(tmp_path)

@@ -57,8 +57,8 @@ def classify(
     from bitprint.classifiers import make_classifier
     from bitprint.images import expand_paths
     from bitprint.matrices import find_references
+    from bitprint.outputs import Output
     from bitprint.parallel import ordered_map
-    from bitprint.tables import write_table
 
     given = method_settings(settings, detector=detector, count=count, side=side, block=block)
     classifier = make_classifier(method, **{"paper": paper, "reject": not closed_set, "seed": seed, **given})
@@ -78,9 +78,12 @@ def classify(
         except BitprintError as error:
             return str(path), error
 
-    classifier.fit(*find_references(references, label_from), on_error=report)
     columns = ("image", "status", "label", "nearest", "distance", "error")
-    table = write_table(csv, columns) if csv else nullcontext(lambda _: None)
+    output = Output("the answers of classify", ",".join(columns).encode())
+    if csv:
+        output.check(csv, paths)
+    classifier.fit(*find_references(references, label_from), on_error=report)
+    table = output.table(csv, columns) if csv else nullcontext(lambda _: None)
     with table as write, progress("classifying", len(paths)) as advance:
         for image, outcome in ordered_map(answer, paths):
             if isinstance(outcome, BitprintError):

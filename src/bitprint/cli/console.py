@@ -1,15 +1,20 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+# Control characters, line separators, direction overrides and the stray bytes of file names. Other invisible
+# characters, such as the joiners of Persian and the wide space of Japanese, are ordinary spelling.
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that a label cannot break a line or steer the terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def say(*fields: object) -> None:

@@ -60,12 +60,11 @@ def evaluate(
 ) -> None:
     """Measure a method on distorted copies of your references, or against a truth table."""
     from bitprint import evaluation
+    from bitprint.evaluation.outcome import CSV_REPORT, HTML_REPORT
 
-    for path in filter(None, (csv, html)):  # before the work, not after it
-        if path.is_dir() or not path.parent.is_dir():
-            raise ArgumentError(f"{path}: cannot be written: give a file's name in a folder that exists")
-        if truth and path.resolve() == truth.resolve():
-            raise ArgumentError(f"{path}: that is the truth table; save the results under another name")
+    for path, report in ((csv, CSV_REPORT), (html, HTML_REPORT)):
+        if path:  # before the work, not after it
+            report.check(path, filter(None, [truth]))
     given = method_settings(
         settings, detector=detector, count=count, side=side, block=block, reject=reject, paper=paper or None
     )

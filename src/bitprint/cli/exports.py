@@ -10,12 +10,11 @@ import numpy as np
 
 from bitprint.drawing import render
 from bitprint.drawing.annotate import Pictures
-from bitprint.errors import ArgumentError
 from bitprint.images import encode_jpeg, load
-from bitprint.images.folders import SUFFIXES
+from bitprint.outputs import Output
 from bitprint.parallel import ordered_map
 from bitprint.results import Result
-from bitprint.tables import write_table, writing
+from bitprint.tables import writing
 
 COLUMNS = ("image", "status", "label", "p_value", "margin", "rivals", "metadata", "corners", "error")
 DRAWN_SIDE = 2048  # pixels; a larger photo is drawn at this size
@@ -26,9 +25,7 @@ Outcome = tuple[Path, list[Result]]
 @contextmanager
 def spreadsheet(path: Path, photos: list[Path]) -> Iterator[Callable[[Path, list[Result]], None]]:
     """Yield a function that writes a photo's rows: one for each object, or one to say that there is none."""
-    if path.suffix.lower() in SUFFIXES or path in photos:
-        raise ArgumentError(f"--csv would write over the picture {path}; give it a file name of its own")
-    with write_table(path, COLUMNS) as write:
+    with Output("the answers of recognize", ",".join(COLUMNS).encode()).table(path, COLUMNS, photos) as write:
 
         def add(photo: Path, results: list[Result]) -> None:
             for result in results or [Result("unknown")]:

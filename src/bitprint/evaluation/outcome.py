@@ -3,12 +3,16 @@
 import json
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from bitprint.evaluation.studies import Exhibit
 from bitprint.evaluation.tallies import Table
-from bitprint.tables import json_safe, write_table, writing
+from bitprint.outputs import Output
+from bitprint.tables import json_safe
+
+JSON_REPORT = Output("an evaluation in JSON", b'{\n "settings": {')
+CSV_REPORT = Output("an evaluation's tables", b"table,setting,value,")
+HTML_REPORT = Output("an evaluation's report", b"<title>bitprint evaluation: ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,7 @@ class Evaluation:
 
     def write_json(self, path: str | os.PathLike[str]) -> None:
         """Save `to_dict`."""
-        _save(path, json.dumps(self.to_dict(), indent=1) + "\n")
+        JSON_REPORT.write_text(path, json.dumps(self.to_dict(), indent=1) + "\n")
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """Save one sheet whose first column names each row's table. The settings are the first table."""
@@ -43,7 +47,7 @@ class Evaluation:
         ]
         tables = {"settings": settings, **self.tables, "skipped": [{"value": line} for line in self.skipped]}
         columns = list(dict.fromkeys(column for table in tables.values() for row in table for column in row))
-        with write_table(path, ["table", *columns]) as write:
+        with CSV_REPORT.table(path, ["table", *columns]) as write:
             for name, table in tables.items():
                 for row in table:
                     write([name, *map(row.get, columns)])
@@ -52,9 +56,4 @@ class Evaluation:
         """Save a report with the tables and the papers' figures, as one file that needs no other."""
         from bitprint.evaluation.report import page
 
-        _save(path, page(self))
-
-
-def _save(path: str | os.PathLike[str], text: str) -> None:
-    with writing(path):
-        Path(path).write_text(text, encoding="utf-8", errors="backslashreplace")
+        HTML_REPORT.write_text(path, page(self))
