@@ -51,7 +51,9 @@ class Galleries:
         with self.large._database.reading() as source, small._database.writing() as sql:
             for number, label in enumerate([*labels, *labels[:1] * reprints]):
                 for _, picture in store.records(source, "label = ?", label):
-                    store.insert(sql, picture, label if number < len(labels) else f"{label}#{number}", "{}")
+                    store.insert(
+                        sql, picture, label if number < len(labels) else f"{label}#{number}", "{}", small.model
+                    )
         return small.catalogue()
 
     def named(self, start: str) -> list[str]:

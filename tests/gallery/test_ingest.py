@@ -82,7 +82,9 @@ def test_sync_follows_the_folder_and_decodes_only_what_changed(folder, cover, mo
     os.utime(folder / "cover3.jpg", (1, 1))
     (folder / "cover4.jpg").write_bytes(b"half written")
     prepared, prepare = [], ingest.prepare
-    monkeypatch.setattr(ingest, "prepare", lambda picture: prepared.append(picture.name) or prepare(picture))
+    monkeypatch.setattr(
+        ingest, "prepare", lambda picture, *rest: prepared.append(picture.name) or prepare(picture, *rest)
+    )
     gallery.add_folder(folder, sync=True)
     assert prepared == [str(folder / "cover1.jpg")]
     assert labels(gallery) == ["cover3", "cover4", "cover5", "from elsewhere", "my name", "renamed"]

@@ -38,6 +38,9 @@ def add(
     sync: Annotated[
         bool, typer.Option("--sync", help="Follow the folders' renamed, changed and deleted files.")
     ] = False,
+    detail: Annotated[
+        bool, typer.Option("--detail", help="Keep large pictures finely enough to be found by a small part.")
+    ] = False,
     scheduler: Scheduler = None,
     shards: Annotated[int, typer.Option(min=0, help="Split a new gallery into this many shards.")] = 0,
     as_json: AsJson = False,
@@ -45,6 +48,7 @@ def add(
     """Add pictures to a stored gallery, making it if need be."""
     from bitprint.cluster import Cluster, ShardedGallery, is_sharded
     from bitprint.gallery import Gallery
+    from bitprint.gallery.jobs import with_detail
     from bitprint.gallery.listing import with_listing
     from bitprint.images.folders import expand_wildcards
 
@@ -58,6 +62,7 @@ def add(
     strays: list[Skipped] = []
     if csv:
         jobs, strays = with_listing(jobs, csv, list(dict.fromkeys(p if p.is_dir() else p.parent for p in places)))
+    jobs = [with_detail(job, detail) for job in jobs]
     with ExitStack() as stack:
         options = {}
         if shards or is_sharded(gallery_path):

@@ -9,6 +9,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from bitprint.gallery.ingest import Job
 from bitprint.gallery.jobs import Metadata
 from bitprint.images import Picture
 from bitprint.images.picture import name_of
+from bitprint.model import default_model
 from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.results import AddReport, Reference, Skipped
 from bitprint.search import nearest_of
@@ -53,7 +55,7 @@ class ShardedGallery(Collection):
     """
 
     def __init__(self, path: str | os.PathLike[str], scheduler: Any = None, shards: int | None = None) -> None:
-        self.path = Path(path).absolute()
+        self.path, self.model = Path(path).absolute(), default_model()
         self._cluster = None if scheduler is None else Cluster(scheduler)
         self._workers = sorted(self._cluster.client.nthreads()) if self._cluster else []
         self.shards = _count_shards(self.path, len(self._workers) if shards is None else shards)
@@ -199,10 +201,17 @@ class _Shards:
     """The `Catalogue` of a sharded gallery."""
 
     def __init__(self, gallery: ShardedGallery) -> None:
-        self._gallery, self._size = gallery, 0
+        self._gallery, self._size, self.model = gallery, 0, gallery.model
+        self._smallest_extent: float | None = None
 
     def __len__(self) -> int:
         return self._size  # as of the last search, which always comes first
+
+    @property
+    def smallest_extent(self) -> float:
+        if self._smallest_extent is None:
+            self._smallest_extent = min(self._gallery.everywhere(_smallest_extent).values())
+        return self._smallest_extent
 
     def neighbours(
         self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
@@ -222,10 +231,22 @@ class _Shards:
         gallery = self._gallery
         tasks = {shard: (_entries, gallery.own_ids(ids, shard)) for shard in {k % gallery.shards for k in ids}}
         return [
-            replace(entry, reference=gallery._public(shard, entry.reference), points=replace(entry.points))
+            Entry(
+                public := gallery._public(shard, found),
+                replace(points),
+                order_known,
+                thumbnail,
+                partial(self._copy, public.id),
+            )
             for shard, entries in gallery.run(tasks).items()
-            for entry in entries
+            for found, points, order_known, thumbnail in entries
         ]
+
+    def _copy(self, reference_id: int) -> bytes | None:
+        try:
+            return self._gallery.picture(reference_id)
+        except UnknownReferenceError:
+            return None
 
 
 def _count_shards(folder: Path, wanted: int) -> int:
@@ -257,8 +278,13 @@ def _neighbours(gallery: Gallery, *arguments: Any) -> tuple[int, np.ndarray]:
     return len(catalogue), catalogue.neighbours(*arguments)
 
 
-def _entries(gallery: Gallery, ids: list[int]) -> list[Entry]:
-    return gallery.catalogue().entries(ids)
+def _entries(gallery: Gallery, ids: list[int]) -> list[tuple[Any, ...]]:
+    """Entries without the means to fetch their copies, which cannot travel."""
+    return [(e.reference, e.points, e.order_known, e.small_jpeg) for e in gallery.catalogue().entries(ids)]
+
+
+def _smallest_extent(gallery: Gallery) -> float:
+    return gallery.catalogue().smallest_extent
 
 
 def _remove(gallery: Gallery, ids: list[int]) -> list[Reference]:

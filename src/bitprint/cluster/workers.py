@@ -10,9 +10,10 @@ from typing import Any, Literal, Self, TypeVar
 from bitprint.errors import ArgumentError, ClusterError, GalleryError, MissingExtraError, PictureError
 from bitprint.gallery import Gallery
 from bitprint.gallery.ingest import Job, Outcome, examine, recall
-from bitprint.gallery.jobs import Metadata, checked_many, folder_jobs, make_job, many_jobs
+from bitprint.gallery.jobs import Metadata, checked_many, folder_jobs, make_job, many_jobs, with_detail
 from bitprint.gallery.recognizer import Question
 from bitprint.images import Channels, Picture, PictureLike, load
+from bitprint.model import Model
 from bitprint.parallel import ordered_map
 from bitprint.results import AddReport, Result
 from bitprint.storage.database import FILE_NAME, Database
@@ -71,8 +72,10 @@ class Cluster:
 
         def work(batch: list[Job]) -> list[tuple[Job, Outcome]]:
             recalled = [recall(job, database) for job in batch]
-            fresh = [picture for picture in recalled if isinstance(picture, Picture)]
-            prepared = iter(self.call(_prepare_all, fresh) if fresh else ())
+            fresh = [
+                (found, job.detail) for job, found in zip(batch, recalled, strict=True) if isinstance(found, Picture)
+            ]
+            prepared = iter(self.call(_prepare_all, fresh, database.model) if fresh else ())
             outcomes = (next(prepared) if isinstance(found, Picture) else found for found in recalled)
             return [(job.without_picture(), outcome) for job, outcome in zip(batch, outcomes, strict=True)]
 
@@ -153,8 +156,8 @@ def _open(path: Path, inode: int) -> Gallery:
     return Gallery(path, create=False)
 
 
-def _prepare_all(pictures: list[Picture]) -> list[Outcome]:
-    return [examine(make_job(picture, None, None)) for picture in pictures]
+def _prepare_all(pictures: list[tuple[Picture, bool]], model: Model) -> list[Outcome]:
+    return [examine(with_detail(make_job(picture, None, None), detail), model) for picture, detail in pictures]
 
 
 def _answer_all(path: Path, pictures: list[Picture], question: Question) -> list[list[Result]]:

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from bitprint.errors import PictureError
 from bitprint.gallery.ingest import Job
-from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs
+from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs, with_detail
 from bitprint.gallery.recognizer import Recognizer
 from bitprint.images import Channels, PictureLike
 from bitprint.parallel import ordered_map
@@ -27,13 +27,15 @@ class Collection(Recognizer):
         *,
         channels: Channels = None,
         replace: bool = False,
+        detail: bool = False,
     ) -> Reference:
         """Add one view of `label`; by default a label of its own, from the file's name.
 
         The same picture under the same label is not added twice. With `replace`, the label's other views are removed
-        in the same step. `channels` says whether a colour array is "rgb" or "bgr".
+        in the same step. `channels` says whether a colour array is "rgb" or "bgr". With `detail`, a large
+        picture is kept finely enough to be found by a small part of it.
         """
-        return self.put(make_job(picture, label, metadata, channels), replace)
+        return self.put(with_detail(make_job(picture, label, metadata, channels), detail), replace)
 
     def add_many(
         self,
@@ -42,10 +44,12 @@ class Collection(Recognizer):
         metadata: Iterable[Metadata | None] | None = None,
         *,
         channels: Channels = None,
+        detail: bool = False,
         progress: Callable[[], None] | None = None,
     ) -> AddReport:
         """Add pictures on all cores, calling `progress` after each. One that fails is reported, and the rest go on."""
-        return self.ingest(many_jobs(pictures, labels, metadata, channels), progress=progress)
+        jobs = many_jobs(pictures, labels, metadata, channels)
+        return self.ingest((with_detail(job, detail) for job in jobs), progress=progress)
 
     def add_folder(
         self,
@@ -53,13 +57,14 @@ class Collection(Recognizer):
         label_from: Literal["file", "folder"] = "file",
         *,
         sync: bool = False,
+        detail: bool = False,
         progress: Callable[[], None] | None = None,
     ) -> AddReport:
         """Add every picture below a folder, labelled by its path there less the suffix, or by its sub-folder.
 
         With `sync`, references that came from this folder also follow its renamed, changed and deleted files.
         """
-        jobs = folder_jobs(folder, label_from)
+        jobs = [with_detail(job, detail) for job in folder_jobs(folder, label_from)]
         if sync:
             check_not_empty(folder, jobs)
         return self.ingest(jobs, sync=[folder] if sync else [], progress=progress)

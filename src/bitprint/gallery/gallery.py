@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from bitprint.errors import ArgumentError, BitprintError, GalleryError, UnknownReferenceError
-from bitprint.features.keypoints import FEATURE_VERSION
 from bitprint.gallery.collection import Collection
 from bitprint.gallery.ingest import Examiner, Ingest, Job, absolute, examine, examine_on_threads
 from bitprint.gallery.jobs import Metadata
+from bitprint.model import Model, default_model
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import AddReport, Reference
 from bitprint.storage import store
 from bitprint.storage.catalogue import LocalCatalogue
-from bitprint.storage.database import FORMAT_VERSION, Database
+from bitprint.storage.database import Database
 from bitprint.storage.indexer import Indexer
-from bitprint.storage.migration import with_current_features
+from bitprint.storage.migration import migrated
+from bitprint.storage.schema import FORMAT_VERSION
 
 
 class Gallery(Collection):
@@ -27,11 +28,20 @@ class Gallery(Collection):
         path: a folder to keep it in; with None it is in memory.
         create: whether to start a new gallery if the folder is missing or empty.
         read_only: refuse changes. A folder that cannot be written is opened this way by itself.
+        model: what describes and judges pictures; by default the one that ships with bitprint.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, create: bool = True, read_only: bool = False):
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        create: bool = True,
+        read_only: bool = False,
+        model: Model | None = None,
+    ):
         self.path = None if path is None else Path(path).absolute()
-        self._database = with_current_features(Database(self.path, create, read_only))
+        self.model = model or default_model()
+        self._database = migrated(Database(self.path, self.model, create, read_only))
         self._indexer = Indexer(self._database)
         self._view: LocalCatalogue | None = None
 
@@ -53,7 +63,7 @@ class Gallery(Collection):
 
     def put(self, job: Job, replace: bool) -> Reference:
         self._database.check_writable()
-        outcome = examine(job, self._database)
+        outcome = examine(job, self.model, self._database)
         if isinstance(outcome, BitprintError):
             raise outcome
         report = Ingest(self._database, self._indexer, replace=replace).run([(job, outcome)])
@@ -123,7 +133,7 @@ class Gallery(Collection):
             "labels": labels,
             "bytes": store.bytes_below(self.path) if self.path else 0,
             "format_version": FORMAT_VERSION,
-            "feature_version": FEATURE_VERSION,
+            "feature_version": self.model.version,
             "read_only": self._database.read_only,
         }
 
@@ -137,7 +147,7 @@ class Gallery(Collection):
             return
         held_still = other._database.reading if other._database.read_only else other._database.writing
         with held_still() as source, self._database.writing() as sql:
-            store.mirror(source, sql, only or (lambda _: True))
+            store.mirror(source, sql, only or (lambda _: True), self.model)
         if index:
             self._indexer.upkeep()
 
@@ -170,4 +180,5 @@ class Gallery(Collection):
     def __reduce__(self) -> tuple[Callable[..., "Gallery"], tuple[Path]]:
         if self.path is None:
             raise GalleryError("a gallery in memory cannot go to another process: keep it in a folder, Gallery(path)")
-        return partial(Gallery, create=False, read_only=self._database.read_only), (self.path,)
+        model = None if self.model is default_model() else self.model
+        return partial(Gallery, create=False, read_only=self._database.read_only, model=model), (self.path,)

@@ -13,6 +13,7 @@ from typing import Literal
 from bitprint.errors import BitprintError
 from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.images.picture import name_of
+from bitprint.model import Model
 from bitprint.parallel import ordered_map
 from bitprint.recognition.preparing import Prepared, prepare
 from bitprint.results import AddReport, Reference, Skipped
@@ -35,6 +36,7 @@ class Job:
         naming: "given" by the caller; made from the "file"'s name, and so for it alone; or "shared", as a folder's.
         metadata: as stored; None keeps what the reference has.
         source, stamp: the file's absolute path, and its size and time; None when it is no file.
+        detail: keep it finely enough to be found by a small part.
     """
 
     picture: PictureLike
@@ -44,6 +46,7 @@ class Job:
     channels: Channels = None
     source: bytes | None = None
     stamp: str | None = None
+    detail: bool = False
 
     @property
     def derived_label(self) -> str | None:
@@ -77,13 +80,13 @@ def absolute(path: str | os.PathLike[str]) -> bytes:
     return os.fsencode(os.path.abspath(path))  # noqa: PTH100
 
 
-def examine(job: Job, database: Database | None = None) -> Outcome:
+def examine(job: Job, model: Model, database: Database | None = None) -> Outcome:
     """The work of one job, on any thread or machine. What the database already has is not decoded again."""
     found = recall(job, database)
     if not isinstance(found, Picture):
         return found
     try:
-        return prepare(found)
+        return prepare(found, model, job.detail)
     except BitprintError as error:
         return error
 
@@ -93,7 +96,8 @@ def recall(job: Job, database: Database | None) -> Outcome | Picture:
     if database and job.source:
         with database.reading() as sql:
             for known in job.predecessors(sql, unchanged=True):
-                return known
+                if not _is_coarse(sql, known, job.detail):
+                    return known
     try:
         picture = load(job.picture, job.channels)
     except BitprintError as error:
@@ -101,7 +105,9 @@ def recall(job: Job, database: Database | None) -> Outcome | Picture:
     if database:
         digest = picture.digest
         with database.reading() as sql:
-            for _, prepared in store.records(sql, "digest = ? LIMIT 1", digest):
+            for _, prepared in store.records(
+                sql, "digest = ? AND detail = ? AND NOT small_copy LIMIT 1", digest, job.detail
+            ):
                 return prepared
     return picture
 
@@ -111,7 +117,7 @@ Examiner = Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]]
 
 def examine_on_threads(jobs: Iterable[Job], database: Database) -> Iterable[tuple[Job, Outcome]]:
     """Each job with its outcome, in order. The pictures are let go, so that a batch holds only what it will store."""
-    return ordered_map(lambda job: (job.without_picture(), examine(job, database)), jobs)
+    return ordered_map(lambda job: (job.without_picture(), examine(job, database.model, database)), jobs)
 
 
 class Ingest:
@@ -158,7 +164,7 @@ class Ingest:
             return
         if isinstance(outcome, Reference):
             if not store.select(sql, "id = ?", outcome.id):  # removed since it was examined
-                self._settle(sql, job, examine(job))
+                self._settle(sql, job, examine(job, self.database.model))
                 return
             reference = self._keep(sql, job, outcome, outcome.label)
         else:
@@ -178,10 +184,16 @@ class Ingest:
         renamed = [copy for copy in copies if copy.id in self.departed]
         relabelled = [copy for copy in copies if copy in from_here and (self.sync or job.naming != "given")]
         if known := same + renamed + relabelled:
-            reference = self._keep(sql, job, known[0], label)
+            if _is_coarse(sql, known[0], picture.detail) and not store.select(
+                sql, "id = ? AND detail > ?", known[0].id, picture.detail
+            ):
+                store.rewrite(sql, known[0].id, picture, self.database.model)
+                sql.execute("UPDATE refs SET small_copy = 0 WHERE id = ?", [known[0].id])
+                sql.execute("UPDATE settings SET manifest = NULL")
+            reference = self._keep(sql, job, store.get(sql, known[0].id), label)
         else:
             metadata = job.metadata or store.metadata_text(before.metadata if before else None)
-            reference = store.insert(sql, picture, label, metadata)
+            reference = store.insert(sql, picture, label, metadata, self.database.model)
             self.report.added.append(reference)
         if self.sync:
             self._remove(sql, [old for old in from_here if old not in copies])
@@ -209,6 +221,10 @@ class Ingest:
     def _remove(self, sql: sqlite3.Connection, references: list[Reference]) -> None:
         store.delete(sql, references)
         self.report.removed.extend(references)
+
+
+def _is_coarse(sql: sqlite3.Connection, known: Reference, detail: bool) -> bool:
+    return bool(store.select(sql, "id = ? AND (small_copy OR detail < ?)", known.id, detail))
 
 
 def _batches(

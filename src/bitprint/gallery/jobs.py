@@ -30,6 +30,11 @@ def make_job(picture: PictureLike, label: str | None, metadata: Metadata | None,
     return Job(picture, name, "file", text, channels, *file_identity(picture))
 
 
+def with_detail(job: Job, detail: bool) -> Job:
+    """The job, asking for detail or not."""
+    return replace(job, detail=bool(detail))
+
+
 def with_metadata(job: Job, metadata: Metadata) -> Job:
     """The job with more metadata."""
     return replace(job, metadata=metadata_text({**json.loads(job.metadata or "{}"), **metadata}))

@@ -31,8 +31,11 @@ class Selection:
 
 
 def _is_same(stored: Any, wanted: Any) -> bool:
-    """Text also matches a number that is spelt so, since a shell or a URL has only text."""
-    return stored == wanted or (isinstance(stored, int | float) and json.dumps(stored) == wanted)
+    """Text and a number match if it is spelt so, since a table, a shell or a URL has only text."""
+    text, number = (stored, wanted) if isinstance(stored, str) else (wanted, stored)
+    if isinstance(number, np.generic):
+        number = number.item()
+    return stored == wanted or (isinstance(number, int | float) and json.dumps(number) == text)
 
 
 class Catalogue(Protocol):
@@ -40,6 +43,10 @@ class Catalogue(Protocol):
 
     def __len__(self) -> int:
         """The number of references."""
+
+    @property
+    def smallest_extent(self) -> float:
+        """The least sqrt(width * height) of the references, in pixels; infinite if there are none."""
 
     def neighbours(
         self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()

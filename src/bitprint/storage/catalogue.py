@@ -1,6 +1,8 @@
 """A stored gallery as recognition sees it."""
 
 import json
+import math
+from functools import partial
 
 import numpy as np
 
@@ -16,12 +18,21 @@ class LocalCatalogue:
     """The view through one index. It remembers the last selection, so that a batch looks it up once."""
 
     def __init__(self, database: Database, index: Index) -> None:
-        self.database, self.index = database, index
+        self.database, self.index, self.model = database, index, database.model
+        self._smallest_extent: float | None = None
         self._size = int(np.count_nonzero(index.alive))
         self._selected: tuple[Selection | None, np.ndarray] = (None, index.alive)
 
     def __len__(self) -> int:
         return self._size
+
+    @property
+    def smallest_extent(self) -> float:
+        if self._smallest_extent is None:
+            with self.database.reading() as sql:
+                (area,) = sql.execute("SELECT min(width * height) FROM refs").fetchone()
+            self._smallest_extent = math.sqrt(area) if area else math.inf
+        return self._smallest_extent
 
     def neighbours(
         self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
@@ -34,11 +45,15 @@ class LocalCatalogue:
 
     def entries(self, ids: list[int]) -> list[Entry]:
         with self.database.reading() as sql:
-            records = store.records(sql, f"refs.id IN ({', '.join('?' * len(ids))})", *ids)
+            rows = store.entries(sql, ids)
         return [
-            Entry(found, Keypoints.from_bytes(kept.points), kept.order_known, kept.thumbnail, kept.jpeg)
-            for found, kept in records
+            Entry(found, Keypoints.from_bytes(points), order_known, thumbnail, partial(self._copy, found.id))
+            for found, points, order_known, thumbnail in rows
         ]
+
+    def _copy(self, reference_id: int) -> bytes | None:
+        with self.database.reading() as sql:
+            return store.copy_of(sql, reference_id)
 
     def _members(self, selection: Selection) -> np.ndarray:
         remembered, members = self._selected

@@ -8,32 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bitprint.errors import GalleryError
-from bitprint.features.keypoints import FEATURE_VERSION
+from bitprint.model import Model
+from bitprint.storage import schema
+from bitprint.storage.schema import APPLICATION_ID, FORMAT_VERSION
 
 FILE_NAME = "gallery.sqlite"
-APPLICATION_ID = int.from_bytes(b"bitp")
-FORMAT_VERSION = 1
 WRITER_PATIENCE = 3600  # seconds that a writer waits for another
-SCHEMA = (
-    """CREATE TABLE refs (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, metadata TEXT NOT NULL, quality INTEGER NOT NULL,
-        reasons TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL, digest BLOB NOT NULL,
-        source BLOB, stamp TEXT, derived_label TEXT, UNIQUE (label, digest))""",
-    "CREATE INDEX refs_by_digest ON refs (digest)",
-    "CREATE INDEX refs_by_source ON refs (source)",
-    "CREATE TABLE points (id INTEGER PRIMARY KEY, version INTEGER NOT NULL, data BLOB NOT NULL)",
-    """CREATE TABLE copies (
-        id INTEGER PRIMARY KEY, order_known INTEGER NOT NULL, thumbnail BLOB NOT NULL, jpeg BLOB NOT NULL)""",
-    "CREATE TABLE removals (number INTEGER PRIMARY KEY, id INTEGER NOT NULL)",
-    "CREATE TABLE settings (feature_version INTEGER NOT NULL, manifest TEXT)",
-    """CREATE TRIGGER on_removal AFTER DELETE ON refs BEGIN
-        DELETE FROM points WHERE id = old.id;
-        DELETE FROM copies WHERE id = old.id;
-        INSERT INTO removals (id) VALUES (old.id);
-    END""",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
 
 
 def is_gallery(folder: str | os.PathLike[str]) -> bool:
@@ -47,8 +27,8 @@ class Database:
     With no folder the database is in memory, and one connection does both.
     """
 
-    def __init__(self, folder: Path | None, create: bool = True, read_only: bool = False) -> None:
-        self.folder, self.read_only, self.closed = folder, read_only, False
+    def __init__(self, folder: Path | None, model: Model, create: bool = True, read_only: bool = False) -> None:
+        self.folder, self.model, self.read_only, self.closed = folder, model, read_only, False
         self._process = os.getpid()
         self._inherited: list[sqlite3.Connection] = []
         with self._explained():
@@ -121,7 +101,9 @@ class Database:
                 address = f"{Path(address).as_uri()}?immutable=1"
 
         def connect() -> sqlite3.Connection:
-            return sqlite3.connect(address, WRITER_PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+            return sqlite3.connect(
+                address, timeout=WRITER_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            )
 
         self._reader, self._read_lock = connect(), threading.RLock()
         self._writer, self._write_lock = (
@@ -146,9 +128,7 @@ class Database:
             self._writer.execute("PRAGMA auto_vacuum = FULL")
             with self.writing() as sql:
                 if header(sql) == (0, 0, 0):
-                    for statement in SCHEMA:
-                        sql.execute(statement)
-                    sql.execute("INSERT INTO settings VALUES (?, NULL)", [FEATURE_VERSION])
+                    schema.upgrade(sql)
         application, version, _ = header(self._reader)
         if application != APPLICATION_ID:
             raise GalleryError(f"{self.folder} is not a bitprint gallery: {FILE_NAME} is another program's database")
@@ -156,6 +136,8 @@ class Database:
             raise GalleryError(
                 f"{self.folder} has format {version}, and this bitprint reads up to {FORMAT_VERSION}: upgrade bitprint"
             )
+        if self._reader.execute("SELECT feature_version FROM settings").fetchone()[0] > self.model.version:
+            raise GalleryError(f"{self.folder} was described by a newer model than this one: upgrade bitprint")
         if not self.read_only:
             self._use_wal()
 

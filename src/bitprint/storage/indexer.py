@@ -10,9 +10,9 @@ from contextlib import suppress
 import numpy as np
 
 from bitprint.errors import GalleryError
-from bitprint.features.keypoints import FEATURE_VERSION
 from bitprint.search import Index, Segment
 from bitprint.search.segment import merge
+from bitprint.storage import store
 from bitprint.storage.database import Database
 from bitprint.storage.generations import Census, Generation, segments_after
 from bitprint.storage.shelves import FileShelf, MemoryShelf, Shelf
@@ -71,14 +71,15 @@ class Indexer:
         """Read what has changed in the database since the last look."""
         with self._lock:
             with self._database.reading() as sql:
-                version, manifest, last_id, removals = sql.execute(
-                    """SELECT feature_version, manifest, (SELECT coalesce(max(seq), 0) FROM sqlite_sequence),
+                manifest, last_id, removals = sql.execute(
+                    """SELECT manifest, (SELECT coalesce(max(seq), 0) FROM sqlite_sequence),
                     (SELECT coalesce(max(number), 0) FROM removals) FROM settings"""
                 ).fetchone()
+                described = store.is_described_by(sql, self._database.model)
                 since = (self._census.removals, removals)
                 removed = sql.execute("SELECT id FROM removals WHERE number > ? AND number <= ?", since).fetchall()
-            if version != FEATURE_VERSION:
-                raise GalleryError(f"{self._database.folder} was converted by another release of bitprint: reopen it")
+            if not described:
+                raise GalleryError(f"{self._database.folder} was converted for another model: reopen it")
             alive = np.concatenate([self._census.alive, np.ones(last_id - self._census.last_id, bool)])
             alive[[row[0] for row in removed]] = False
             self._census = Census(last_id, removals, alive)

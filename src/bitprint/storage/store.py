@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
-from bitprint.features.keypoints import FEATURE_VERSION
+from bitprint.model import Model
 from bitprint.recognition.preparing import Prepared
 from bitprint.results import Reference
 from bitprint.search.tags import LARGEST_ID
@@ -67,22 +67,54 @@ def named(sql: sqlite3.Connection, label: str | None, reference_id: int | None) 
 def records(sql: sqlite3.Connection, condition: str, *values: Any) -> list[tuple[Reference, Prepared]]:
     """The references that meet a condition, each with all that is kept of its picture."""
     tables = "refs JOIN points USING (id) JOIN copies USING (id)"
-    kept = "digest, data, order_known, thumbnail, jpeg"
+    kept = "digest, data, order_known, thumbnail, jpeg, detail"
     rows = sql.execute(f"SELECT {COLUMNS}, {kept} FROM {tables} WHERE {condition}", values)
-    return [(found := _reference(row), Prepared(found.quality, found.reasons, found.size, *row[7:])) for row in rows]
+    return [
+        (found := _reference(row), Prepared(found.quality, found.reasons, found.size, *row[7:12], bool(row[12])))
+        for row in rows
+    ]
 
 
-def insert(sql: sqlite3.Connection, picture: Prepared, label: str, metadata: str) -> Reference:
+def insert(sql: sqlite3.Connection, picture: Prepared, label: str, metadata: str, model: Model) -> Reference:
     """Add a reference, which must not be there yet."""
     row = (label, metadata, picture.quality, json.dumps(picture.reasons), *picture.size)
     new = sql.execute(
-        "INSERT INTO refs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)", (*row, picture.digest)
+        "INSERT INTO refs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, 0)",
+        (*row, picture.digest, picture.detail),
     ).lastrowid
     if not new or new > LARGEST_ID:
         raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
-    sql.execute("INSERT INTO points VALUES (?, ?, ?)", (new, FEATURE_VERSION, picture.points))
+    sql.execute("INSERT INTO points VALUES (?, ?, ?)", (new, model.version, picture.points))
     sql.execute("INSERT INTO copies VALUES (?, ?, ?, ?)", (new, picture.order_known, picture.thumbnail, picture.jpeg))
     return _reference((new, *row))
+
+
+def rewrite(sql: sqlite3.Connection, reference_id: int, picture: Prepared, model: Model) -> None:
+    """Store another description of a reference's picture."""
+    rating = (picture.quality, json.dumps(picture.reasons), picture.detail, reference_id)
+    sql.execute("UPDATE refs SET quality = ?, reasons = ?, detail = ? WHERE id = ?", rating)
+    sql.execute("UPDATE points SET version = ?, data = ? WHERE id = ?", (model.version, picture.points, reference_id))
+    files = (picture.thumbnail, picture.jpeg, reference_id)
+    sql.execute("UPDATE copies SET thumbnail = ?, jpeg = ? WHERE id = ?", files)
+
+
+def is_described_by(sql: sqlite3.Connection, model: Model) -> bool:
+    """Whether every reference has been described by the model."""
+    state = sql.execute("SELECT feature_version, fingerprint, described_up_to FROM settings").fetchone()
+    return state == (model.version, model.fingerprint, None)
+
+
+def entries(sql: sqlite3.Connection, ids: Sequence[int]) -> list[tuple[Reference, bytes, bool, bytes]]:
+    """Those of the references that exist, with their points, channel order and thumbnail."""
+    tables = "refs JOIN points USING (id) JOIN copies USING (id)"
+    query = f"SELECT {COLUMNS}, data, order_known, thumbnail FROM {tables} WHERE id IN ({', '.join('?' * len(ids))})"
+    return [(_reference(row), row[7], bool(row[8]), row[9]) for row in sql.execute(query, ids)]
+
+
+def copy_of(sql: sqlite3.Connection, reference_id: int) -> bytes | None:
+    """A reference's copy, or None if it has been removed."""
+    row = sql.execute("SELECT jpeg FROM copies WHERE id = ?", [reference_id]).fetchone()
+    return row[0] if row else None
 
 
 def update(sql: sqlite3.Connection, reference: Reference, label: str | None, metadata: str | None) -> Reference:
@@ -100,7 +132,7 @@ def delete(sql: sqlite3.Connection, references: Sequence[Reference]) -> None:
     sql.executemany("DELETE FROM refs WHERE id = ?", [(reference.id,) for reference in references])
 
 
-def mirror(source: sqlite3.Connection, sql: sqlite3.Connection, chosen: Callable[[str], bool]) -> None:
+def mirror(source: sqlite3.Connection, sql: sqlite3.Connection, chosen: Callable[[str], bool], model: Model) -> None:
     """Make the references under the chosen labels those of another database."""
 
     def contents(side: sqlite3.Connection) -> dict[tuple[str, bytes], tuple[int, str]]:
@@ -112,7 +144,7 @@ def mirror(source: sqlite3.Connection, sql: sqlite3.Connection, chosen: Callable
     for key, (found, metadata) in wanted.items():
         if key not in present:
             for reference, picture in records(source, "refs.id = ?", found):
-                insert(sql, picture, reference.label, metadata)
+                insert(sql, picture, reference.label, metadata, model)
         elif present[key][1] != metadata:
             update(sql, get(sql, present[key][0]), None, metadata)
 

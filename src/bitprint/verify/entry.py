@@ -1,5 +1,6 @@
 """A reference as verification reads it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,19 +20,20 @@ class Entry:
     """Attributes:
     points: on the reference's canvas, in order of angle.
     order_known: False when red and blue may be swapped.
-    small_jpeg, jpeg: the gallery's thumbnail and copy.
+    small_jpeg: the gallery's thumbnail.
+    fetch_copy: reads the gallery's copy; None if the reference has been removed meanwhile.
     """
 
     reference: Reference
     points: Keypoints
     order_known: bool
     small_jpeg: bytes
-    jpeg: bytes
+    fetch_copy: Callable[[], bytes | None]
 
     @cached_property
     def copy(self) -> Picture:
-        """The copy, decoded as far as it is needed."""
-        return Picture(f"the stored copy of reference {self.reference.id}", self.jpeg)
+        """The copy, fetched when first asked for, and decoded as far as it is needed."""
+        return Picture(f"the stored copy of reference {self.reference.id}", self.fetch_copy() or self.small_jpeg)
 
     @cached_property
     def thumbnail(self) -> Picture:

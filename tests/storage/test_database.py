@@ -88,7 +88,7 @@ def test_other_features_are_described_afresh_from_the_copies(stored, cover, shoo
         before = list(gallery)
     execute(stored, "UPDATE settings SET feature_version = 0; UPDATE points SET version = 0, data = zeroblob(52)")
     with Gallery(stored, read_only=read_only) as gallery:
-        assert list(gallery) == before
+        assert [(found.id, found.label) for found in gallery] == [(found.id, found.label) for found in before]
         assert [gallery.recognize(shoot(cover(k))[0]).best.label for k in range(6)] == [f"cover{k}" for k in range(6)]
 
 
@@ -96,6 +96,7 @@ def test_other_features_are_described_afresh_from_the_copies(stored, cover, shoo
     ("script", "message"),
     [
         ("PRAGMA user_version = 99", "upgrade"),
+        ("UPDATE settings SET feature_version = 99", "newer model"),
         ("PRAGMA application_id = 5", "not a bitprint"),
         (None, "not a database"),
     ],
