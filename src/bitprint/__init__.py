@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bitprint.features import Description as Description
     from bitprint.features import describe as describe
     from bitprint.gallery import Gallery as Gallery
+    from bitprint.images import pages_of as pages_of
     from bitprint.results import AddReport as AddReport
     from bitprint.results import Match as Match
     from bitprint.results import Reference as Reference
@@ -30,6 +31,7 @@ _HOMES = {
     "crop": "crops",
     "draw": "drawing",
     "Gallery": "gallery",
+    "pages_of": "images",
     "Tracker": "video",
     "AddReport": "results",
     "Match": "results",

@@ -17,6 +17,10 @@ class PictureTooLargeError(PictureError):
     """A picture has more pixels than the limit."""
 
 
+class OutOfMemoryError(PictureError):
+    """A picture may be sound, but there is not enough memory to decode it."""
+
+
 class FeaturelessError(BitprintError):
     """A picture has too little detail to be described."""
 

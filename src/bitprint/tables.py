@@ -75,6 +75,13 @@ def write_table(path: str | os.PathLike[str], columns: Sequence[str]) -> Iterato
             file.close()
 
 
+def table_bytes(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """The file that `write_table` would write."""
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(map(_guarded, cells) for cells in (columns, *rows))
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
+
+
 def json_safe(value: Any) -> Any:
     """Nested results as JSON can hold them: keys as text, None for what is not finite, and text for other objects."""
     if isinstance(value, Mapping):

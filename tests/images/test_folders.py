@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from bitprint.images import encode_jpeg, expand_paths, find_pictures, label_for
+from bitprint.images import encode_jpeg, expand_paths, find_pictures, label_for, scan_paths
 
 
 def test_only_pictures_are_found(tmp_path, cover):
@@ -33,3 +33,31 @@ def test_wildcards_are_expanded_unless_they_name_a_file(tmp_path):
 )
 def test_labels(path, source, label):
     assert label_for(Path(path), source) == label
+
+
+def write(folder, *names, content=b""):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True, parents=True)
+        (folder / name).write_bytes(content)
+
+
+def test_formats_that_are_not_read_are_reported(tmp_path):
+    write(tmp_path, "logo.png", "logo.SVG", "notes.txt", "a.pdf", "b.jp2")
+    write(tmp_path, "raw/1.dng", "scan", content=b"II*\0")
+    scan = scan_paths([tmp_path])
+    assert [path.name for path in scan.pictures] == ["a.pdf", "b.jp2", "logo.png", "scan"]
+    assert [Path(skipped.source).name for skipped in scan.unreadable] == ["logo.SVG", "1.dng"]
+    assert scan.unreadable[0].reason == f"{tmp_path / 'logo.SVG'}: SVG files are not read; export it as PNG or JPEG"
+
+
+def test_galleries_and_our_own_output_are_passed_over(tmp_path):
+    write(tmp_path, "a.jpg", "a.found.jpg", "crops/a.crop.jpg", "drawn/a.found.jpg")
+    write(tmp_path, "g/gallery.sqlite", "g/x.jpg", "big/shards.json", "big/shard-0/x.jpg")
+    assert find_pictures(tmp_path) == [tmp_path / "a.jpg"]
+    assert find_pictures(tmp_path / "crops") == [tmp_path / "crops/a.crop.jpg"]
+    assert find_pictures(tmp_path / "drawn") == []
+
+
+def test_no_database_is_opened(tmp_path, cover):
+    write(tmp_path, "gallery.sqlite", "gallery.sqlite-shm", "theirs.db", "theirs.db-wal", content=encode_jpeg(cover(0)))
+    assert find_pictures(tmp_path) == []

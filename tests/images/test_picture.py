@@ -152,12 +152,12 @@ def test_what_is_no_picture(source):
         load(source)
 
 
-@pytest.mark.parametrize("side", [13100, 60000])
+@pytest.mark.parametrize("side", [16500, 60000])
 def test_too_many_pixels_are_refused_before_decoding(image, side):
     data = bytearray(saved(image, "PNG"))
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    with pytest.raises(PictureTooLargeError, match="170 megapixels"):
+    with pytest.raises(PictureTooLargeError, match="270 megapixels"):
         load(data)
 
 

@@ -1,23 +1,24 @@
 """Picture files to pixels."""
 
 import io
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import math
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
+from typing import IO
 
 import cv2
 import numpy as np
-import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from bitprint.errors import BitprintError, PictureError, PictureTooLargeError
-from bitprint.images.pixels import to_rgb
+from bitprint.errors import PictureError
+from bitprint.images import jpeg, png
+from bitprint.images.formats import PILLOW_FORMATS, is_heic, unread_format, unread_message
+from bitprint.images.limits import check_size, near_pillow_limit, no_warnings, pillow_limit_raised
+from bitprint.images.pixels import bands, to_rgb
 
-MAX_PIXELS = 170_000_000
-# Only these decoders see users' bytes: some of Pillow's others start external programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
-HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+KEPT_PIXELS = 16_000_000  # only JPEG is quick to decode again, so other formats are never reduced below this
+READ_AHEAD = bytes(16)  # libjpeg reads a little past the last pixel, and Pillow fails if the file ends there
+WHITE_IS_ZERO = 0  # a value of TIFF's PhotometricInterpretation
 UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     2: lambda pixels: cv2.flip(pixels, 1),
     3: lambda pixels: cv2.flip(pixels, -1),
@@ -28,56 +29,64 @@ UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     8: lambda pixels: cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE),
 }
 
-_warning_filters = threading.Lock()
 # glibc hands large blocks back to the system, and the page faults of getting them again cost more than decoding.
 # It keeps blocks up to the size of the largest yet freed (to 32 MB), so free one that is never touched.
 np.empty(30_000_000, np.uint8)
 
 
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong with a picture into one line that names it and the cause."""
-    try:
-        yield
-    except BitprintError as error:
-        raise type(error)(f"{name}: {error}") from None
-    except Image.DecompressionBombError:
-        raise PictureTooLargeError(f"{name}: over the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except UnidentifiedImageError:
-        raise PictureError(f"{name}: not a picture in a known format, or damaged at its start") from None
-    except Exception as error:  # on damaged data, Pillow's decoders raise almost any type
-        cause = getattr(error, "strerror", None) or f"truncated or damaged ({error})"
-        raise PictureError(f"{name}: {cause}") from error
+class _PaddedJpeg(io.BytesIO):
+    """A JPEG that can be read although its end marker is missing. One that lacks pixels still fails."""
 
+    padding = READ_AHEAD
 
-def check_size(width: int, height: int) -> None:
-    """Refuse a picture with no pixels or with too many."""
-    if not width or not height:
-        raise PictureError("it has no pixels")
-    if width * height > MAX_PIXELS:
-        raise PictureTooLargeError(f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+    def read(self, size: int | None = -1) -> bytes:
+        if data := super().read(size):
+            return data
+        data, self.padding = self.padding, b""
+        return data if size is None or size < 0 else data[:size]
 
 
 def open_image(data: bytes) -> Image.Image:
-    """Read a file's header, and none of its pixels."""
+    """Read a file's header, and none of its pixels. Metadata that stops Pillow is left out."""
     if not data:
         raise PictureError("the file is empty")
-    formats = _heic_format() if _is_heic(data) else FORMATS
-    # Pillow warns of sizes that are within our limit, and of flaws in metadata that it then reads past.
-    with _warning_filters, warnings.catch_warnings(action="ignore"):
-        image = Image.open(io.BytesIO(data), formats=formats)
-        check_size(*image.size)
-        if image.format != "PNG":  # there, the search for EXIF would decode the pixels
-            orientation(image)
-    return image
+    if data.startswith(jpeg.SIGNATURE):
+        return _first_that_opens(map(_PaddedJpeg, jpeg.versions(data)), "JPEG")
+    if data.startswith(png.SIGNATURE):
+        return _first_that_opens(map(io.BytesIO, png.versions(data)), "PNG")
+    try:
+        return open_header(io.BytesIO(data), _heic_format() if is_heic(data) else PILLOW_FORMATS)
+    except UnidentifiedImageError:
+        if name := unread_format(data[:1024]):
+            raise PictureError(unread_message(name)) from None
+        raise
+
+
+def open_header(file: IO[bytes], formats: tuple[str, ...]) -> Image.Image:
+    """Have Pillow open a file, under our limit of size rather than its own."""
+
+    def opened() -> Image.Image:
+        with no_warnings():
+            image = Image.open(file, formats=formats)
+            check_size(*image.size)
+            orientation(image)  # Pillow parses the EXIF once, and warns then
+        return image
+
+    with suppress(Image.DecompressionBombError):
+        return opened()
+    with pillow_limit_raised():
+        return opened()
 
 
 def orientation(image: Image.Image) -> int:
-    """The EXIF orientation that is still to be applied, 1 to 8."""
+    """The EXIF orientation that is still to be applied, 1 to 8. Unreadable EXIF has none."""
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
-    value = image.getexif().get(ExifTags.Base.Orientation)
-    return int(value) if value is not None and value in UPRIGHT else 1
+    try:
+        value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)  # PNG's own method decodes the pixels
+        return int(value) if value is not None and value in UPRIGHT else 1
+    except Exception:  # Pillow's EXIF parser raises almost any type
+        return 1
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
@@ -86,30 +95,77 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 
 def decode_file(image: Image.Image, data: bytes, reduction: int) -> np.ndarray:
-    """Upright (h, w, 3) uint8 of an opened file; of a JPEG, at 1 / `reduction` of its size, rounded up."""
-    width, height = (-(-side // reduction) for side in image.size)
-    if image.format in ("JPEG", "MPO") and image.mode != "CMYK":
-        with suppress(ValueError):  # the quick decoder takes only flawless files; Pillow judges the others
-            pixels = simplejpeg.decode_jpeg(data, fastupsample=True, min_width=width, min_height=height)
-            turn = UPRIGHT.get(orientation(image))
-            return pixels if turn is None else turn(pixels)
-    image.draft(None, (width, height))
+    """Upright (h, w, 3) uint8 of an opened file, at 1 / `reduction` of its size or larger."""
+    if image.format not in ("JPEG", "MPO"):
+        return decode(image, min(reduction, max(1, math.isqrt(image.width * image.height // KEPT_PIXELS))))
+    if image.info.get("progressive"):
+        jpeg.check_scans(data)
+    if jpeg.is_reducible(data):
+        size = -(-image.width // reduction), -(-image.height // reduction)
+        if image.mode != "CMYK" and (pixels := jpeg.decode_quickly(data, size)) is not None:
+            return _upright(pixels, image)
+        image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
     return decode(image)
 
 
-def decode(image: Image.Image) -> np.ndarray:
-    """Upright (h, w, 3) uint8 of a Pillow image."""
+def decode(image: Image.Image, reduction: int = 1) -> np.ndarray:
+    """Upright (h, w, 3) uint8 of a Pillow image, at 1 / `reduction` of its size, rounded up."""
+    with pillow_limit_raised() if near_pillow_limit(image.size) else nullcontext():
+        image.load()
+        pixels = to_rgb(_planes(image, reduction))
+    if _has_wide_values(image) and _photometric(image) == WHITE_IS_ZERO:  # Pillow inverts only up to 8 bits
+        np.invert(pixels, out=pixels)
+    return _upright(pixels, image)
+
+
+def _planes(image: Image.Image, reduction: int) -> np.ndarray:
+    """The image as grey, RGB or RGBA values. It is converted in bands, so that no second whole copy is needed."""
+    width, height = -(-image.width // reduction), -(-image.height // reduction)
+    planes = None
+    for rows in bands(image.height, image.width, reduction):
+        whole = rows.stop - rows.start == image.height
+        band = _in_plain_mode(image if whole else image.crop((0, rows.start, image.width, rows.stop)))
+        if reduction > 1:
+            band = (band.convert("I") if band.mode.startswith("I;") else band).reduce(reduction)
+        values = np.asarray(band)
+        if whole:
+            return values
+        if planes is None:
+            planes = np.empty((height, width, *values.shape[2:]), values.dtype)
+        planes[rows.start // reduction :][: len(values)] = values
+    assert planes is not None
+    return planes
+
+
+def _in_plain_mode(image: Image.Image) -> Image.Image:
+    if _has_wide_values(image) or image.mode in ("RGBA", "LA"):
+        return image
+    if image.has_transparency_data:
+        return image.convert("LA" if image.mode == "La" else "RGBA")
+    return image if image.mode in ("RGB", "L") else image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _has_wide_values(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _photometric(image: Image.Image) -> int | None:
+    return getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
+
+
+def _upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     turn = UPRIGHT.get(orientation(image))
-    if image.has_transparency_data and image.mode != "RGBA" and not image.mode.startswith("I"):
-        image = image.convert("LA" if image.mode == "La" else "RGBA")
-    elif image.mode not in ("RGB", "RGBA", "L", "F") and not image.mode.startswith("I"):
-        image = image.convert("RGB")
-    pixels = to_rgb(np.asarray(image))
     return pixels if turn is None else turn(pixels)
 
 
-def _is_heic(data: bytes) -> bool:
-    return data[4:8] == b"ftyp" and data[8:12] in HEIC_BRANDS and b"avif" not in data[8:32]
+def _first_that_opens(versions: Iterable[IO[bytes]], kind: str) -> Image.Image:
+    """Of several versions of one file, each with less metadata than the last, the first that Pillow can open."""
+    for file in versions:
+        try:
+            return open_header(file, (kind,))
+        except (OSError, ValueError, SyntaxError) as error:
+            failure = error
+    raise failure
 
 
 def _heic_format() -> tuple[str]:

@@ -3,40 +3,63 @@
 import glob
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from bitprint.errors import ArgumentError, PictureError
 from bitprint.images.decoding import open_image
+from bitprint.images.formats import SUFFIXES, UNREAD_SUFFIXES, is_pdf, is_tiff, unread_message
+from bitprint.results import Skipped
 
-SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .mpo .png .webp .avif .tif .tiff .bmp .gif .ppm .pgm .pbm .pnm .heic .heif".split()  # noqa: SIM905
-)
+DRAWN_SUFFIX = ".found.jpg"  # how the names of bitprint's annotated photos end
+CROP_SUFFIX = ".crop.jpg"  # and those of the objects that it cuts out of photos
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")  # archives and file servers keep thumbnails in these
+GALLERY_FILES = frozenset({"gallery.sqlite", "shards.json"})  # a folder with one of these is a gallery
+# Never opened to see what they hold: closing an SQLite file drops the locks that this process has on it.
+DATABASE_ENDINGS = (".sqlite", ".sqlite3", ".db", "-wal", "-shm", "-journal")
 HEADER_BYTES = 1 << 20  # enough to get past a photo's metadata to its size
 
 
+@dataclass(frozen=True)
+class Scan:
+    """What a search for pictures found: the files to read, and the pictures in formats that are not read."""
+
+    pictures: list[Path]
+    unreadable: list[Skipped]
+
+
+def scan_folder(folder: str | os.PathLike[str]) -> Scan:
+    """The picture files below a folder, in order of path.
+
+    Hidden files, files of other kinds, galleries and bitprint's drawings are passed over.
+    So are its crops, unless the folder holds no other picture.
+    """
+    files = sorted(_files_below(folder), key=lambda path: path.parts)
+    unreadable = [
+        Skipped(str(path), f"{path}: {unread_message(UNREAD_SUFFIXES[suffix])}")
+        for path in files
+        if (suffix := path.suffix.lower()) in UNREAD_SUFFIXES
+    ]
+    pictures = [path for path in files if _is_picture(path) and not path.name.endswith(DRAWN_SUFFIX)]
+    return Scan([path for path in pictures if not path.name.endswith(CROP_SUFFIX)] or pictures, unreadable)
+
+
+def scan_paths(paths: Iterable[str | os.PathLike[str]]) -> Scan:
+    """Files as they are, folders as the pictures in them, and wildcards as what they match."""
+    scans = [scan_folder(path) if path.is_dir() else Scan([path], []) for path in expand_wildcards(paths)]
+    return Scan([p for scan in scans for p in scan.pictures], [s for scan in scans for s in scan.unreadable])
+
+
 def find_pictures(folder: str | os.PathLike[str]) -> list[Path]:
-    """Every picture below a folder, in order of path. Hidden files and files of other kinds are passed over."""
-
-    def refuse(error: OSError) -> None:
-        raise PictureError(f"{error.filename}: {error.strerror}")
-
-    found, seen = [], set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a link back to a folder already walked
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in SYSTEM_FOLDERS)
-        found += [path for name in files if not name.startswith(".") and _is_picture(path := Path(parent, name))]
-    return sorted(found, key=lambda path: path.parts)
+    """The files that `scan_folder` finds to read."""
+    return scan_folder(folder).pictures
 
 
 def expand_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Files as they are, folders as the pictures in them, and wildcards as what they match."""
-    return [found for path in expand_wildcards(paths) for found in (find_pictures(path) if path.is_dir() else [path])]
+    """The files that `scan_paths` finds to read."""
+    return scan_paths(paths).pictures
 
 
 def expand_wildcards(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -67,15 +90,33 @@ def as_label(path: Path) -> str:
     return unicodedata.normalize("NFC", os.fsencode(path.as_posix()).decode(errors="backslashreplace"))
 
 
+def _files_below(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise PictureError(f"{error.filename}: {error.strerror}")
+
+    seen: set[str] = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        inner_gallery = bool(seen) and not GALLERY_FILES.isdisjoint(files)
+        if real in seen or inner_gallery:  # a link may lead back to a folder already walked
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in SYSTEM_FOLDERS)
+        yield from (path for name in files if not name.startswith(".") and (path := Path(parent, name)).is_file())
+
+
 def _is_picture(path: Path) -> bool:
-    """A picture's suffix makes it one, so that a damaged file is reported. With any other, its content decides."""
-    if not path.is_file():
-        return False
+    """A picture's suffix makes it one, so that a damaged file is reported. With an unknown one, its content decides."""
     if path.suffix.lower() in SUFFIXES:
         return True
+    if path.suffix.lower() in UNREAD_SUFFIXES or path.name.endswith(DATABASE_ENDINGS):
+        return False
     try:
         with path.open("rb") as file:
-            open_image(file.read(HEADER_BYTES))
+            start = file.read(HEADER_BYTES)
+        if not (is_pdf(start) or is_tiff(start)):  # these two may keep their sizes at the end
+            open_image(start)
     except Exception:  # whatever stops Pillow, the file does not claim to be a picture
         return False
     return True

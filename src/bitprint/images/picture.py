@@ -4,7 +4,6 @@ import hashlib
 import math
 import os
 import struct
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal, TypeAlias, Union
 
@@ -13,15 +12,18 @@ import numpy as np
 from PIL import Image
 
 from bitprint.errors import ArgumentError, PictureError, PictureTooLargeError
-from bitprint.images.decoding import check_size, decode, decode_file, open_image, reading, upright_size
+from bitprint.images.decoding import decode, decode_file, open_image, upright_size
+from bitprint.images.formats import ONE_PAGE_SUFFIXES
+from bitprint.images.limits import check_size, reading
+from bitprint.images.pages import Page, list_pages, only_page, page_pixels
 from bitprint.images.pixels import fit_size, resize, to_grey, to_rgb
 
 PictureLike: TypeAlias = Union[
-    str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], Image.Image, np.ndarray, "Picture"
+    str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], Image.Image, np.ndarray, Page, "Picture"
 ]
 Channels: TypeAlias = Literal["rgb", "bgr"] | None
 
-MAX_FILE_BYTES = 1_500_000_000  # room for the largest picture allowed, uncompressed at 16 bits with alpha
+MAX_FILE_BYTES = 2_200_000_000  # room for the largest picture allowed, uncompressed at 16 bits with alpha
 REDUCTIONS = (8, 4, 2, 1)  # a JPEG can be decoded at these fractions of its size, for less work
 STRETCH = 1.05  # a decode this much too small is enlarged, rather than made again at twice the size
 
@@ -32,7 +34,7 @@ class Picture:
     Attributes:
         name: the path, or a word for the kind of input; for messages.
         size: (width, height), upright, at the original size.
-        data: the file's bytes; None for an array or a Pillow image.
+        data: the file's bytes; None for an array, a Pillow image or a page.
         order_known: False for a colour array of which nobody said whether it is RGB or BGR.
     """
 
@@ -41,6 +43,7 @@ class Picture:
         self.data = source if isinstance(source, bytes) else None
         self._decoded = np.empty((0, 0, 3), np.uint8) if isinstance(source, bytes) else np.ascontiguousarray(source)
         self._grey: np.ndarray | None = None
+        self._digest: bytes | None = None
         self._header = open_image(source) if isinstance(source, bytes) else None
         self.size = upright_size(self._header) if self._header else (self._decoded.shape[1], self._decoded.shape[0])
 
@@ -49,11 +52,13 @@ class Picture:
         """The side of a square of the same area: a measure of size that is fair to panoramas."""
         return math.sqrt(self.size[0] * self.size[1])
 
-    @cached_property
+    @property
     def digest(self) -> bytes:
         """What makes two inputs the same picture: the file's bytes, or else the pixels."""
-        content = self._decoded.data if self.data is None else self.data
-        return hashlib.sha256(content).digest()[:16] + struct.pack("<II?", *self.size, self.order_known)
+        if self._digest is None:  # not cached_property: on Python 3.11 all threads share its lock
+            content = self._decoded.data if self.data is None else self.data
+            self._digest = hashlib.sha256(content).digest()[:16] + struct.pack("<II?", *self.size, self.order_known)
+        return self._digest
 
     def decoded(self, scale: float = 1.0) -> np.ndarray:
         """(h, w, 3) uint8 RGB at `scale` of the original size or larger, whichever is at hand. Do not write to it."""
@@ -100,8 +105,9 @@ class Mirrored(Picture):
 
 
 def load(source: PictureLike, channels: Channels = None) -> Picture:
-    """Open a path, bytes, a binary file object, a Pillow image or a NumPy array.
+    """Open a path, bytes, a binary file object, a Pillow image, a NumPy array or a page from `pages_of`.
 
+    A file of several pages is refused, since it is not one picture.
     `channels` says whether a colour array is "rgb" or "bgr"; the other kinds of input know their own order.
     """
     if channels not in (None, "rgb", "bgr"):
@@ -115,7 +121,39 @@ def load(source: PictureLike, channels: Channels = None) -> Picture:
         if isinstance(source, Image.Image):
             check_size(*source.size)
             return Picture(name, decode(source))
-        return Picture(name, _file_bytes(source))
+        if isinstance(source, Page):
+            return Picture(name, page_pixels(source))
+        data = _file_bytes(source)
+        page = only_page(data)
+        return Picture(name, data if page is None else page_pixels(page))
+
+
+def pages_of(source: PictureLike) -> list[PictureLike]:
+    """The pictures that an input holds: a `Page` for each page of a PDF or TIFF that has several, or else itself.
+
+    Pages are decoded only when they are used. A file that cannot be read is returned as it is, so that the error
+    comes where it is used.
+
+    >>> photo = np.zeros((40, 30), np.uint8)
+    >>> [page is photo for page in pages_of(photo)]
+    [True]
+    """
+    if isinstance(source, Picture | Page | Image.Image | np.ndarray):
+        return [source]
+    try:
+        with reading(name := name_of(source)):
+            if isinstance(source, str | os.PathLike):
+                path = Path(source)
+                listed = path.suffix.lower() not in ONE_PAGE_SUFFIXES and path.is_file()  # a pipe reads only once
+                pages = list_pages(path, name) if listed else []
+            else:
+                data = _file_bytes(source)
+                if hasattr(source, "read") and not getattr(source, "seekable", bool)():
+                    source = data
+                pages = list_pages(data, name)
+    except PictureError:
+        return [source]
+    return [*pages] if len(pages) > 1 else [source]
 
 
 def name_of(source: object) -> str:

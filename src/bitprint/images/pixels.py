@@ -1,12 +1,14 @@
 """Operations on uint8 pixels, and the way from any array to them."""
 
+import math
+
 import cv2
 import numpy as np
-import simplejpeg
 
 from bitprint.errors import PictureError
 from bitprint.jit import frozen, kernel
 
+BAND_PIXELS = 4_000_000
 SENSOR_DEPTHS = (8, 10, 12, 14, 16)  # bits that cameras and scanners fill in a wider integer
 OVERSHOOT = 1.5  # filters push floats a little past white; beyond this factor the scale is another one
 LIGHT = 200  # a grey level above this is lost on a white ground
@@ -43,9 +45,10 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
-def encode_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
-    """A baseline JPEG of RGB pixels, with no metadata."""
-    return simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420", fastdct=True)
+def bands(height: int, width: int, multiple: int = 1) -> list[slice]:
+    """Runs of rows that cover a picture. Working a band at a time keeps the temporary arrays small."""
+    rows = max(1, BAND_PIXELS // (width * multiple)) * multiple
+    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
 
 
 def to_rgb(array: np.ndarray) -> np.ndarray:
@@ -55,7 +58,10 @@ def to_rgb(array: np.ndarray) -> np.ndarray:
     colour = _to_bytes(planes[..., :-1] if has_alpha else planes)
     if colour.shape[2] == 1:
         colour = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB)
-    return _on_ground(colour, _to_bytes(planes[..., -1])) if has_alpha else colour
+    if has_alpha:
+        colour = colour.copy() if np.may_share_memory(colour, array) else colour
+        _lay_on_ground(colour, _to_bytes(planes[..., -1]))
+    return colour
 
 
 def _to_bytes(values: np.ndarray) -> np.ndarray:
@@ -68,18 +74,30 @@ def _to_bytes(values: np.ndarray) -> np.ndarray:
     slack = OVERSHOOT if values.dtype.kind == "f" else 1
     white = next((top for top in (1, *(2**depth - 1 for depth in SENSOR_DEPTHS)) if high <= top * slack), high)
     black = low if low < white * (1 - slack) else 0
-    scaled = (values.astype(np.float32) - np.float32(black)) * np.float32(255 / (white - black))
-    return np.ascontiguousarray(np.rint(scaled.clip(0, 255, out=scaled), out=scaled), np.uint8)
+    result = np.empty(values.shape, np.uint8)
+    for rows in bands(*values.shape[:2]):
+        scaled = (values[rows].astype(np.float32) - np.float32(black)) * np.float32(255 / (white - black))
+        result[rows] = np.rint(scaled.clip(0, 255, out=scaled), out=scaled)
+    return result
 
 
-def _on_ground(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """Lay transparent artwork on white or, where it would vanish there, on black."""
+def _lay_on_ground(rgb: np.ndarray, alpha: np.ndarray) -> None:
+    """Lay transparent artwork on white or, where it would vanish there, on black. Changes `rgb` in place."""
     if alpha.min() == 255:
-        return rgb
-    solid = alpha > alpha.max() // 2
+        return
+    step = math.ceil(math.sqrt(alpha.size / BAND_PIXELS))
+    dark_ground = _is_light(rgb[::step, ::step], alpha[::step, ::step])
+    for rows in bands(*alpha.shape):
+        cover = cv2.cvtColor(alpha[rows], cv2.COLOR_GRAY2RGB)
+        if dark_ground:
+            rgb[rows] = cv2.multiply(rgb[rows], cover, scale=1 / 255)
+        else:
+            rgb[rows] = ~cv2.multiply(~rgb[rows], cover, scale=1 / 255)
+
+
+def _is_light(rgb: np.ndarray, alpha: np.ndarray) -> bool:
+    """Whether transparent artwork is mostly light, both as a whole and along its rim."""
+    solid = np.ascontiguousarray(alpha > alpha.max() // 2)
     rim = solid & ~cv2.erode(solid.view(np.uint8), None).view(bool)
     light = to_grey(rgb) > LIGHT
-    cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
-    if all(np.count_nonzero(light & part) > LIGHT_ARTWORK * np.count_nonzero(part) for part in (solid, rim)):
-        return cv2.multiply(rgb, cover, scale=1 / 255)
-    return ~cv2.multiply(~rgb, cover, scale=1 / 255)
+    return all(np.count_nonzero(light & part) > LIGHT_ARTWORK * np.count_nonzero(part) for part in (solid, rim))
