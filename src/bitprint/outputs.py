@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bitprint.errors import ArgumentError
-from bitprint.images.folders import SUFFIXES
+from bitprint.images.formats import SUFFIXES
 from bitprint.jit.compiler import cache_folder
 from bitprint.tables import write_table, writing
 

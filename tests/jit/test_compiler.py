@@ -3,14 +3,31 @@ import shutil
 import subprocess
 import sys
 
+import numba
+import pytest
+
 from bitprint.jit import compiler
+from bitprint.jit.cache import KernelCache
 
 PROGRAM = "import numpy; from bitprint.images import to_grey; print(to_grey(numpy.full((1, 1, 3), 9, 'u1'))[0, 0])"
 
 
-def run(cache):
+def run(cache, first=""):
     environment = {**os.environ, "BITPRINT_CACHE": str(cache)}
-    return subprocess.run([sys.executable, "-c", PROGRAM], env=environment, capture_output=True, text=True, check=True)
+    command = [sys.executable, "-B", "-c", f"{first}\n{PROGRAM}"]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+
+
+def add_one(value):
+    return value + 1
+
+
+def compiles(folder):
+    """Whether a new dispatcher of `add_one` has to compile it."""
+    dispatcher = numba.njit(add_one)
+    dispatcher._cache = KernelCache(add_one, folder, dispatcher._cache)
+    assert dispatcher(1) == 2
+    return bool(dispatcher.stats.cache_misses)
 
 
 def test_kernels_compile_once_with_one_notice(tmp_path):
@@ -23,6 +40,28 @@ def test_kernels_compile_once_with_one_notice(tmp_path):
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     (tmp_path / "file").touch()
     assert run(tmp_path / "file" / "cache").stdout == "9\n"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda code: b"", lambda code: code[:-100], lambda code: code[:500] + bytes(200) + code[700:]]
+)
+def test_a_damaged_file_is_made_again(tmp_path, damage):
+    assert compiles(tmp_path)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    assert [compiles(tmp_path), compiles(tmp_path)] == [True, False]
+
+
+def test_a_full_disk_costs_only_time_and_leaves_nothing(tmp_path):
+    pytest.importorskip("resource")
+    assert run(tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))").stdout == "9\n"
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("name", ["_rebuild", "_reduce"])
+def test_a_change_inside_numba_costs_only_time(tmp_path, monkeypatch, name):
+    monkeypatch.delattr(f"numba.core.compiler.CompileResult.{name}")
+    assert [compiles(tmp_path), compiles(tmp_path)] == [True, True]
 
 
 def test_the_key_follows_a_constant_in_another_file(tmp_path, monkeypatch):

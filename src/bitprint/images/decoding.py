@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from typing import IO
 
@@ -12,12 +13,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from bitprint.errors import PictureError
 from bitprint.images import jpeg, png
-from bitprint.images.formats import PILLOW_FORMATS, is_heic, unread_format, unread_message
+from bitprint.images.formats import PILLOW_FORMATS, is_heic, is_tiff, unread_format, unread_message
 from bitprint.images.limits import check_size, near_pillow_limit, no_warnings, pillow_limit_raised
 from bitprint.images.pixels import bands, to_rgb
+from bitprint.images.tiff import Tiff
 
 KEPT_PIXELS = 16_000_000  # only JPEG is quick to decode again, so other formats are never reduced below this
-READ_AHEAD = bytes(16)  # libjpeg reads a little past the last pixel, and Pillow fails if the file ends there
+JUNK = bytes(range(1, 255)) * 4  # stands in for the lost end of a JPEG's data
 WHITE_IS_ZERO = 0  # a value of TIFF's PhotometricInterpretation
 UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     2: lambda pixels: cv2.flip(pixels, 1),
@@ -34,28 +36,22 @@ UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 np.empty(30_000_000, np.uint8)
 
 
-class _PaddedJpeg(io.BytesIO):
-    """A JPEG that can be read although its end marker is missing. One that lacks pixels still fails."""
-
-    padding = READ_AHEAD
-
-    def read(self, size: int | None = -1) -> bytes:
-        if data := super().read(size):
-            return data
-        data, self.padding = self.padding, b""
-        return data if size is None or size < 0 else data[:size]
-
-
 def open_image(data: bytes) -> Image.Image:
     """Read a file's header, and none of its pixels. Metadata that stops Pillow is left out."""
     if not data:
         raise PictureError("the file is empty")
     if data.startswith(jpeg.SIGNATURE):
-        return _first_that_opens(map(_PaddedJpeg, jpeg.versions(data)), "JPEG")
+        return _first_that_opens(map(io.BytesIO, jpeg.versions(data)), ("JPEG",))
     if data.startswith(png.SIGNATURE):
-        return _first_that_opens(map(io.BytesIO, png.versions(data)), "PNG")
+        return _first_that_opens(map(io.BytesIO, png.versions(data)), ("PNG",))
+    if is_tiff(data):
+        tiff = Tiff(io.BytesIO(data))
+        pages, broken = tiff.page_offsets()
+        return open_header(tiff.view(pages[0] if pages else broken or 0), ("TIFF",))
+    if is_heic(data):
+        return open_header(io.BytesIO(data), _heic_format())
     try:
-        return open_header(io.BytesIO(data), _heic_format() if is_heic(data) else PILLOW_FORMATS)
+        return _first_that_opens(map(io.BytesIO, _avif_versions(data)), PILLOW_FORMATS)
     except UnidentifiedImageError:
         if name := unread_format(data[:1024]):
             raise PictureError(unread_message(name)) from None
@@ -100,19 +96,35 @@ def decode_file(image: Image.Image, data: bytes, reduction: int) -> np.ndarray:
         return decode(image, min(reduction, max(1, math.isqrt(image.width * image.height // KEPT_PIXELS))))
     if image.info.get("progressive"):
         jpeg.check_scans(data)
-    if jpeg.is_reducible(data):
-        size = -(-image.width // reduction), -(-image.height // reduction)
-        if image.mode != "CMYK" and (pixels := jpeg.decode_quickly(data, size)) is not None:
-            return _upright(pixels, image)
-        image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
-    return decode(image)
+    reducible = jpeg.is_reducible(data)
+    size = -(-image.width // reduction), -(-image.height // reduction)
+    if reducible and image.mode != "CMYK" and (pixels := jpeg.decode_quickly(data, size)) is not None:
+        return _upright(pixels, image)
+    return _decode_jpeg(image, data, reduction if reducible else 1)
+
+
+def _decode_jpeg(image: Image.Image, data: bytes, reduction: int) -> np.ndarray:
+    """Pillow's decoding, which takes flawed files too. A file may lack its end marker, but none of its pixels."""
+
+    def decoded(opened: Image.Image) -> np.ndarray:
+        opened.draft(None, (max(1, opened.width // reduction), max(1, opened.height // reduction)))
+        return decode(opened)
+
+    try:
+        return decoded(image)
+    except OSError:
+        pixels = decoded(open_image(data + jpeg.END_MARKER))
+        if np.array_equal(pixels, decoded(open_image(data + JUNK + jpeg.END_MARKER))):  # no pixel needs what follows
+            return pixels
+        raise
 
 
 def decode(image: Image.Image, reduction: int = 1) -> np.ndarray:
     """Upright (h, w, 3) uint8 of a Pillow image, at 1 / `reduction` of its size, rounded up."""
     with pillow_limit_raised() if near_pillow_limit(image.size) else nullcontext():
         image.load()
-        pixels = to_rgb(_planes(image, reduction))
+        planes = _planes(image, reduction)
+    pixels = to_rgb(planes)
     if _has_wide_values(image) and _photometric(image) == WHITE_IS_ZERO:  # Pillow inverts only up to 8 bits
         np.invert(pixels, out=pixels)
     return _upright(pixels, image)
@@ -158,14 +170,21 @@ def _upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     return pixels if turn is None else turn(pixels)
 
 
-def _first_that_opens(versions: Iterable[IO[bytes]], kind: str) -> Image.Image:
+def _first_that_opens(versions: Iterable[IO[bytes]], formats: tuple[str, ...]) -> Image.Image:
     """Of several versions of one file, each with less metadata than the last, the first that Pillow can open."""
     for file in versions:
         try:
-            return open_header(file, (kind,))
-        except (OSError, ValueError, SyntaxError) as error:
+            return open_header(file, formats)
+        except (OSError, ValueError, SyntaxError, RuntimeError) as error:
             failure = error
     raise failure
+
+
+def _avif_versions(data: bytes) -> Iterator[bytes]:
+    """The file as it is and then, if it is AVIF, with its EXIF item disguised. AVIF has the orientation elsewhere."""
+    yield data
+    if data[4:8] == b"ftyp":
+        yield re.sub(rb"(?s)(infe.{8,10})Exif", rb"\1none", data, count=1)
 
 
 def _heic_format() -> tuple[str]:

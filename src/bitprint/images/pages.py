@@ -3,14 +3,15 @@
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import numpy as np
 
 from bitprint.errors import PictureError
-from bitprint.images import pdf, tiff
+from bitprint.images import pdf
 from bitprint.images.decoding import decode, open_header
 from bitprint.images.formats import is_pdf, is_tiff
+from bitprint.images.tiff import Tiff
 
 MAX_PAGES = 100_000
 
@@ -62,7 +63,7 @@ def list_pages(file: Path | bytes, name: str) -> list[Page]:
     with _opened(file) as stream:
         start = stream.read(1024)
         if is_tiff(start):
-            offsets, broken = tiff.page_offsets(stream)
+            offsets, broken = Tiff(stream).page_offsets()
             offsets += [broken] if broken else []
             _check_count(len(offsets))
             return [Page(file, name, number, offset) for number, offset in enumerate(offsets, 1)]
@@ -72,13 +73,10 @@ def list_pages(file: Path | bytes, name: str) -> list[Page]:
 
 
 def only_page(data: bytes) -> Page | None:
-    """For a file given as one picture: its page, or None if it is read as an ordinary picture. Several are refused."""
+    """For a file given as one picture: refuse it if it has several pages, and give its page if it is a PDF."""
     if is_tiff(data):
-        offsets, _ = tiff.page_offsets(io.BytesIO(data))
-        _check_single(len(offsets))
-        after_thumbnail = offsets and offsets[0] != tiff.first_offset(io.BytesIO(data))
-        return Page(data, "", 1, offsets[0]) if after_thumbnail else None
-    if is_pdf(data):
+        _check_single(len(Tiff(io.BytesIO(data)).page_offsets()[0]))
+    elif is_pdf(data):
         _check_single(pdf.count_pages(data))
         return Page(data, "", 1)
     return None
@@ -89,7 +87,7 @@ def page_pixels(page: Page) -> np.ndarray:
     with _opened(page.file) as stream:  # opened for a PDF too, so that a missing file is reported as such
         if page.offset is None:
             return pdf.render_page(page.file, page.number)
-        return decode(open_header(cast(IO[bytes], tiff.StartingAt(stream, page.offset)), ("TIFF",)))
+        return decode(open_header(Tiff(stream).view(page.offset), ("TIFF",)))
 
 
 def _opened(file: Path | bytes) -> IO[bytes]:

@@ -13,7 +13,7 @@ import numpy as np
 from bitprint.errors import PictureError
 
 PROGRAM = Path(__file__).with_name("pdf_program.py")
-MAX_SECONDS = 120
+MAX_SECONDS = 60
 REFUSED = 3  # the program's exit code when its output says what is wrong
 
 

@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 
 LONGER_SIDE = 2400  # pixels: 205 dpi on A4
 MAX_SCAN_PIXELS = 50_000_000  # A4 at 700 dpi
-MAX_MEMORY = 4 << 30
+MAX_MEMORY = 3 << 30
 REFUSED = 3
 
 

@@ -15,7 +15,8 @@ def versions(data: bytes) -> Iterator[bytes]:
 
     The metadata is put before the pixels, so that it can be read without decoding them.
     """
-    header, exif, texts, pixels = [], [], [], []
+    header, exif, texts = [], [], []
+    pixels: list[memoryview] = []
     for kind, chunk in _chunks(data):
         if kind in HEADER_CHUNKS and not pixels:
             header.append(chunk)

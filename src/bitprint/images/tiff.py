@@ -1,95 +1,105 @@
 """The pages of a TIFF file.
 
-Pillow reaches a page by reading all those before it, stops at the first that it cannot decode, and takes thumbnails
-for pages. So the directories are listed here, and Pillow is shown a file that starts at the one wanted.
+Pillow reaches a page by reading all those before it, stops at the first that it cannot decode, takes thumbnails for
+pages, and gives up on a page if one tag is damaged. So the directories are read here, and Pillow is shown a view.
 """
 
 import io
 import struct
-from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, cast
 
 NEW_SUBFILE_TYPE, SUBFILE_TYPE, IMAGE_WIDTH = 254, 255, 256
 NO_PAGE = 0b101  # NewSubfileType's bits for a reduced copy and for a transparency mask
 REDUCED_COPY = 2  # the older SubfileType's value for a reduced copy
 INTEGERS = {3: "H", 4: "I"}  # the types SHORT and LONG, as `struct` formats
+TYPE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}  # the others take 1
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How a file writes numbers, as `struct` formats; and where its header points to the first directory."""
+class Entry(NamedTuple):
+    """A tag of a directory. `value` holds its values if they fit, and otherwise their offset."""
 
-    order: str
-    count: str
-    offset: str
-    first: int
+    tag: int
+    type: int
+    length: int
+    value: bytes
 
-    @classmethod
-    def of(cls, file: IO[bytes]) -> "Layout":
-        """Read it from the header. A BigTIFF has 64-bit counts and offsets."""
+
+class Tiff:
+    """The directories of an open file. Reading past its end raises `struct.error`."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._size = file, file.seek(0, io.SEEK_END)
         file.seek(0)
         header = file.read(4)
-        order = "<" if header.startswith(b"II") else ">"
-        return cls(order, "Q", "Q", 8) if b"+" in header else cls(order, "H", "I", 4)
+        big = b"+" in header  # a BigTIFF has 64-bit counts and offsets
+        self._order = "<" if header.startswith(b"II") else ">"
+        self._count = struct.Struct(self._order + ("Q" if big else "H"))
+        self._offset = struct.Struct(self._order + ("Q" if big else "I"))
+        self._entry = struct.Struct(self._order + ("HHQ8s" if big else "HHI4s"))
+        self._first = 8 if big else 4  # where the header points to the first directory
 
-    def read(self, file: IO[bytes], code: str) -> int:
-        """The next number of the file."""
-        return struct.unpack(self.order + code, file.read(struct.calcsize(self.order + code)))[0]
+    def page_offsets(self) -> tuple[list[int], int | None]:
+        """Where each page's directory is; and, if the chain of them breaks, the offset at which it does.
 
-
-def first_offset(file: IO[bytes]) -> int:
-    """Where the first directory is. It may be a thumbnail's."""
-    layout = Layout.of(file)
-    file.seek(layout.first)
-    return layout.read(file, layout.offset)
-
-
-def page_offsets(file: IO[bytes]) -> tuple[list[int], int | None]:
-    """Where each page's directory is; and, if the chain of them breaks, the offset at which it does."""
-    layout, size = Layout.of(file), file.seek(0, io.SEEK_END)
-    pages, seen, unread = [], set(), size
-    offset = first_offset(file)
-    while offset and offset not in seen:
-        seen.add(offset)
-        try:
-            file.seek(min(offset, size))
-            tags = _directory(file, layout, unread)
-            unread -= file.tell() - offset  # directories that overlap could otherwise be read without end
-            if IMAGE_WIDTH not in tags:
+        A file that holds only reduced copies has its first as a page.
+        """
+        self._file.seek(self._first)
+        pages: list[int] = []
+        first = offset = self._next(self._offset)
+        seen, unread = set(), self._size  # directories that overlap could otherwise take quadratic time
+        while offset and offset not in seen:
+            seen.add(offset)
+            try:
+                entries = self._directory(offset)
+                unread -= len(entries) * self._entry.size
+                tags = {entry.tag: self._integer(entry) for entry in entries}
+                if IMAGE_WIDTH not in tags or unread < 0:
+                    return pages, offset
+                if not tags.get(NEW_SUBFILE_TYPE, 0) & NO_PAGE and tags.get(SUBFILE_TYPE) != REDUCED_COPY:
+                    pages.append(offset)
+                offset = self._next(self._offset) if self._file.tell() < self._size else 0
+            except struct.error:
                 return pages, offset
-            if not tags.get(NEW_SUBFILE_TYPE, 0) & NO_PAGE and tags.get(SUBFILE_TYPE) != REDUCED_COPY:
-                pages.append(offset)
-            offset = layout.read(file, layout.offset) if file.tell() < size else 0
-        except struct.error:
-            return pages, offset
-    return pages, None
+        return pages or [first], None
+
+    def view(self, offset: int) -> IO[bytes]:
+        """The file, as if it began with this directory, and tags that point past its end were of an unknown type."""
+        patches = {self._first: self._offset.pack(offset)}
+        for place, entry in enumerate(self._directory(offset)):
+            size = entry.length * TYPE_BYTES.get(entry.type, 1)
+            if size > self._offset.size and self._offset.unpack(entry.value)[0] + size > self._size:
+                patches[offset + self._count.size + place * self._entry.size + 2] = bytes(2)
+        return cast(IO[bytes], _Patched(self._file, patches))
+
+    def _directory(self, offset: int) -> list[Entry]:
+        self._file.seek(min(offset, self._size))
+        size = self._next(self._count) * self._entry.size
+        if size > min(self._size - self._file.tell(), 0xFFFF * self._entry.size):
+            raise struct.error("a directory runs past the end of the file")
+        return [Entry(*fields) for fields in self._entry.iter_unpack(self._file.read(size))]
+
+    def _next(self, number: struct.Struct) -> int:
+        return number.unpack(self._file.read(number.size))[0]
+
+    def _integer(self, entry: Entry) -> int:
+        return struct.unpack_from(self._order + INTEGERS[entry.type], entry.value)[0] if entry.type in INTEGERS else 0
 
 
-def _directory(file: IO[bytes], layout: Layout, most_bytes: int) -> dict[int, int]:
-    """The tags of the directory that comes next, with their values if those are single integers."""
-    entry = struct.Struct(f"{layout.order}HH{layout.offset}{struct.calcsize('<' + layout.offset)}s")
-    length = layout.read(file, layout.count) * entry.size
-    if length > most_bytes or len(entries := file.read(length)) < length:
-        raise struct.error("the directory runs past the end of the file")
-    return {
-        tag: struct.unpack_from(layout.order + INTEGERS[kind], value)[0] if kind in INTEGERS else 0
-        for tag, kind, _, value in entry.iter_unpack(entries)
-    }
+class _Patched:
+    """A file that reads with other bytes at a few offsets."""
 
-
-class StartingAt:
-    """A TIFF file whose header reads as if the directory at `offset` were its first."""
-
-    def __init__(self, file: IO[bytes], offset: int) -> None:
-        layout = Layout.of(file)
-        file.seek(0)
-        self._file, self._header = file, file.read(layout.first) + struct.pack(layout.order + layout.offset, offset)
+    def __init__(self, file: IO[bytes], patches: dict[int, bytes]) -> None:
+        self._file = file
+        self._bytes = {start + k: byte for start, patch in patches.items() for k, byte in enumerate(patch)}
 
     def read(self, size: int = -1) -> bytes:
-        at = self._file.tell()
-        data = self._file.read(size)
-        changed = self._header[at : at + len(data)]
-        return changed + data[len(changed) :] if changed else data
+        start = self._file.tell()
+        data = bytearray(self._file.read(size))
+        here = range(start, start + len(data))
+        for at in here if len(here) < len(self._bytes) else self._bytes:
+            if at in here and at in self._bytes:
+                data[at - start] = self._bytes[at]
+        return bytes(data)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._file, name)

@@ -1,4 +1,4 @@
-"""The two decorators of compiled code, and the cache behind them."""
+"""The two decorators of compiled code, and where their results are kept."""
 
 import hashlib
 import logging
@@ -13,8 +13,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from bitprint.jit.cache import KernelCache, optional
 
 SOURCE_ROOT = Path(__file__).parents[2]
 # Sums may be reordered and fused, which vectorises them. NaN and infinity keep their meaning.
@@ -33,12 +33,9 @@ def cache_folder() -> Path:
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls: serial, free of the GIL, built on first use and then cached."""
     compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
-    folder = cache_folder() / "kernels" / source_key(function.__module__)
-    if _is_writable(folder):
-        # Numba reads this setting once, as caching is switched on; the user's own functions keep their place.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        compiled._cache = _QuickCache(function)
-        numba.config.CACHE_DIR = previous
+    with optional("give a kernel its cache"):
+        folder = cache_folder() / "kernels" / source_key(function.__module__)
+        compiled._cache = KernelCache(function, folder, compiled._cache)
     return compiled
 
 
@@ -71,23 +68,6 @@ def source_key(module: str) -> str:
 def _source(module: str) -> bytes:
     path = SOURCE_ROOT.joinpath(*module.split("."))
     return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-
-
-def _is_writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
-
-
-class _QuickCache(FunctionCache):
-    """Numba's own cache first imports all that compiling could need, SciPy included, which takes half a second."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)  # cached code needs only the allocator
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
 
 
 class _Notice(event.Listener):
