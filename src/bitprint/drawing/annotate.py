@@ -1,74 +1,78 @@
-"""Outlines, labels and supporting points on a photo, and the references beside it."""
+"""Numbered outlines and labels on a photo."""
 
 import io
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import Protocol
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from bitprint.drawing.lettering import write_tag
-from bitprint.errors import BitprintError
-from bitprint.images import Channels, PictureLike, fit_size, load
-from bitprint.results import Match, Result
+from bitprint.drawing.legend import Pictures, with_legend
+from bitprint.drawing.marks import DARK, DIFFERENT, WHITE, colour_of, dots, outline
+from bitprint.drawing.tags import place_tags
+from bitprint.images import Channels, PictureLike, load
+from bitprint.reading_order import Placed, in_reading_order
+from bitprint.results import Result
 
-MATCHED, UNDECIDED, PANEL = (22, 190, 110), (255, 176, 32), (28, 31, 38)
-MOST_BESIDE = 12  # references shown next to the photo
-MOST_MARKS = 120  # supporting points shown for one object; more would hide it
 NAMED_RIVALS = 3
-SUBPIXEL = 4  # bits of fraction in OpenCV's drawing coordinates
-Colour = tuple[int, int, int]
-
-
-class Pictures(Protocol):
-    """A gallery, as far as drawing needs one."""
-
-    def picture(self, id: int) -> bytes:
-        """A reference's copy."""
+UNITS_ACROSS = 400  # lines and letters are sized in units, of which a square picture has this many along a side
+LETTER_UNITS = 9
+CROWD = 12  # with more objects than this, lines get thinner
 
 
 def draw(
-    photo: PictureLike, result: Result | Iterable[Result], gallery: Pictures | None = None, channels: Channels = None
+    photo: PictureLike,
+    result: Result | Iterable[Result],
+    gallery: Pictures | None = None,
+    channels: Channels = None,
+    *,
+    points: bool = False,
+    numbers: bool = True,
 ) -> Image.Image:
-    """The upright photo at its own size, with each object's outline, label and supporting points.
+    """The upright photo at its own size, with each object's outline and label.
+
+    Matches are green, ambiguous objects amber and unlisted ones blue. Red boxes mark where an object differs from
+    the reference.
 
     Args:
         photo: as given to `recognize`.
-        result: from `recognize`, or the list from `recognize_all`. Matches are green and ambiguous objects amber.
-        gallery: if given, the references are shown in a panel to the right of the photo.
+        result: from `recognize`, or the list from `recognize_all`.
+        gallery: if given, a panel to the right of the photo lists every reference that was seen.
         channels: "bgr" for an array in OpenCV's order.
+        points: also show the points that support each match.
+        numbers: number the objects in reading order, when there are several or there is a panel.
     """
-    picture = load(photo, channels)
-    return render(picture.rgb(), picture.size, [result] if isinstance(result, Result) else list(result), gallery)
+    picture, results = load(photo, channels), [result] if isinstance(result, Result) else list(result)
+    return render(picture.rgb(), picture.size, results, gallery, points, numbers)
 
 
 def render(
-    pixels: np.ndarray, size: tuple[int, int], results: Sequence[Result], gallery: Pictures | None
+    pixels: np.ndarray,
+    size: tuple[int, int],
+    results: Sequence[Result],
+    gallery: Pictures | None,
+    points: bool = False,
+    numbers: bool = True,
 ) -> Image.Image:
     """As `draw`, on RGB pixels that show a photo of `size` at any scale."""
-    canvas, zoom = pixels.copy(), pixels.shape[1] / size[0]
-    unit = max(1.0, math.sqrt(canvas[..., 0].size) / 400)
-    found = [(result, MATCHED if result.best else UNDECIDED) for result in results if result.tied]
-    for result, colour in found:
-        corners = _fixed(result.candidates[0].corners * zoom)
-        for ink, width in ((PANEL, 2.6), (colour, 1.4)):
-            cv2.polylines(canvas, [corners], True, ink, round(width * unit), cv2.LINE_AA, SUBPIXEL)
-        _mark(canvas, result.candidates[0].points * zoom, colour, unit)
+    objects, canvas, zoom = in_reading_order(results), pixels.copy(), pixels.shape[1] / size[0]
+    if not objects:
+        return Image.fromarray(canvas)
+    unit = max(1.0, math.sqrt(canvas[..., 0].size) / UNITS_ACROSS)
+    stroke = max(1.0, unit * min(1, CROWD / len(objects)) ** 0.4)
+    for placed in objects:
+        outline(canvas, placed.match.corners * zoom, colour_of(placed.result), DARK, stroke)
+        if points:
+            dots(canvas, placed.match.points * zoom, colour_of(placed.result), stroke)
+        for corners in placed.match.differences:
+            outline(canvas, corners * zoom, DIFFERENT, WHITE, 0.7 * stroke)
     image = Image.fromarray(canvas)
-    for result, colour in found:
-        corners = result.candidates[0].corners * zoom
-        write_tag(
-            ImageDraw.Draw(image), image.size, corners[corners.sum(1).argmin()], _caption(result), colour, 9 * unit
-        )
-    shown = {
-        match.reference_id: (match, colour) for result, colour in found for match in result.candidates[: result.tied]
-    }
-    return (
-        _with_references(image, list(shown.values())[:MOST_BESIDE], gallery) if gallery is not None and shown else image
-    )
+    numbered = numbers and (len(objects) > 1 or gallery is not None)
+    texts = [(str(placed.number) * numbered, _caption(placed)) for placed in objects]
+    tags = place_tags([placed.match.corners * zoom for placed in objects], texts, image.size, LETTER_UNITS * unit)
+    for placed, tag in zip(objects, tags, strict=True):
+        tag.lettering.tag(ImageDraw.Draw(image), tag.left, tag.top, tag.text, colour_of(placed.result))
+    return image if gallery is None else with_legend(image, objects, gallery, points)
 
 
 def as_png(image: Image.Image) -> bytes:
@@ -78,46 +82,9 @@ def as_png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _caption(result: Result) -> str:
-    if result.best:
-        return result.best.label + " (mirrored)" * result.best.mirrored
-    names = " or ".join(rival.label for rival in result.rivals[:NAMED_RIVALS])
-    return f"{names} or {result.tied - NAMED_RIVALS} more?" if result.tied > NAMED_RIVALS else f"{names}?"
-
-
-def _fixed(points: np.ndarray) -> np.ndarray:
-    return np.rint((points - 0.5).clip(-1e6, 1e6) * (1 << SUBPIXEL)).astype(np.int32)
-
-
-def _mark(canvas: np.ndarray, points: np.ndarray, colour: Colour, unit: float) -> None:
-    for point in _fixed(points[:: len(points) // MOST_MARKS + 1]).tolist():
-        for ink, radius in (((255, 255, 255), 1.7), (colour, 1.1)):
-            cv2.circle(canvas, point, round(radius * unit * (1 << SUBPIXEL)), ink, -1, cv2.LINE_AA, SUBPIXEL)
-
-
-def _with_references(photo: Image.Image, shown: list[tuple[Match, Colour]], gallery: Pictures) -> Image.Image:
-    rows = min(len(shown), math.ceil(math.sqrt(1.5 * len(shown))))
-    height = max(photo.height, 120 * rows)
-    cell_width, cell_height = round(0.62 * height / rows), height // rows
-    gap = max(4, cell_height // 30)
-    sheet = Image.new("RGB", (photo.width + cell_width * math.ceil(len(shown) / rows) + gap, height), PANEL)
-    sheet.paste(photo, (0, (height - photo.height) // 2))
-    for place, (match, colour) in enumerate(shown):
-        with suppress(BitprintError):  # it has been removed since, or the gallery closed
-            copy, text = load(gallery.picture(match.reference_id)), max(10, cell_height / 24)
-            room = (cell_width - gap) / copy.size[0], (cell_height - 2 * gap - 1.5 * text) / copy.size[1]
-            pixels = copy.rgb(fit_size(copy.size, min(room))).copy()
-            far_corner = np.linalg.solve(match.homography, [*match.corners[2], 1])
-            _mark(
-                pixels,
-                match.reference_points * pixels.shape[1] * far_corner[2] / far_corner[0],
-                colour,
-                max(1, text / 16),
-            )
-            left = photo.width + gap + place // rows * cell_width
-            top = place % rows * cell_height + round((cell_height - pixels.shape[0] + 1.5 * text) / 2)
-            sheet.paste(Image.fromarray(pixels), (left, top))
-            write_tag(
-                ImageDraw.Draw(sheet), (left + cell_width - gap, height), (left, top), match.label, colour, text, left
-            )
-    return sheet
+def _caption(placed: Placed) -> str:
+    if rivals := placed.result.rivals:
+        names = " or ".join(rival.label for rival in rivals[:NAMED_RIVALS])
+        return f"{names} or {len(rivals) - NAMED_RIVALS} more?" if len(rivals) > NAMED_RIVALS else f"{names}?"
+    name = placed.match.label + " (mirrored)" * placed.match.mirrored
+    return name if placed.result.best else f"unknown, resembles {name}"
