@@ -12,6 +12,7 @@ from bitprint.results import Match
 UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 SAMPLES = 256  # along each side of an object, to find the part that is in the photo
 MOST_GROWTH = 2  # a crop has at most this many times the photo's pixels, however steep the view
+RIM = 3  # pixels beyond an outline that interpolation reads
 BEYOND_PHOTO = (255, 255, 255)
 
 
@@ -49,12 +50,14 @@ def straighten(
     extent = (end - start) * (aspect * height, height)
     size = fit_size(extent.tolist(), min(1, picture.extent * np.sqrt(MOST_GROWTH / extent.prod())))
     step = (end - start) / size
+    (x, y), (far_x, far_y) = outline.min(0).clip(RIM).astype(int) - RIM, outline.max(0).astype(int) + RIM + 1
+    window = picture.rgb()[y:far_y, x:far_x]
     # OpenCV counts from the centre of the first pixel, and outlines from its edge.
     from_crop = np.vstack([np.column_stack([np.diag(step), start + step / 2]), (0, 0, 1)])
-    warp = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]]) @ to_photo @ from_crop
+    warp = np.array([[1, 0, -x - 0.5], [0, 1, -y - 0.5], [0, 0, 1]]) @ to_photo @ from_crop
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    pixels = cv2.warpPerspective(picture.rgb(), warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    whole = np.ones(picture.size[::-1], np.uint8)
+    pixels = cv2.warpPerspective(window, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    whole = np.ones(window.shape[:2], np.uint8)
     seen = cv2.warpPerspective(whole, warp, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
     pixels[seen == 0] = BEYOND_PHOTO
     return pixels

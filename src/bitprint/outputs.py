@@ -27,10 +27,12 @@ class Output:
     Attributes:
         kind: what it is, for messages: "a table of counts".
         signature: bytes near the start of every such file, and of no other.
+        pictorial: whether it may have a picture's suffix.
     """
 
     kind: str
     signature: bytes | None = None
+    pictorial: bool = False
 
     def check(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise an ArgumentError unless the path may be written. Call it before long work."""
@@ -40,6 +42,8 @@ class Output:
                 raise ArgumentError(f"{path}: cannot be written: give a file's name in a folder that exists")
             if path.resolve().name.casefold().startswith(GALLERY_FILES):
                 raise ArgumentError(f"{path}: that name belongs to a gallery; choose another")
+            if path.suffix.lower() in SUFFIXES and not self.pictorial:
+                raise ArgumentError(f"{path} is a picture's name; choose another for {self.kind}")
             if not path.is_file():  # new, or a pipe or a device
                 return
             if any(Path(source).is_file() and path.samefile(source) for source in inputs):
@@ -66,8 +70,6 @@ class Output:
         self, path: PathLike, columns: Sequence[str], inputs: Iterable[PathLike] = ()
     ) -> Iterator[Callable[[Iterable[object]], None]]:
         """As `tables.write_table`, guarded."""
-        if Path(path).suffix.lower() in SUFFIXES:
-            raise ArgumentError(f"{path} is a picture's name; give the table a name that ends in .csv")
         with self.file(path, inputs), write_table(path, columns) as write:
             yield write
 

@@ -7,6 +7,7 @@ import typer
 from bitprint.cli.classify import classify
 from bitprint.cli.compare import compare
 from bitprint.cli.console import fail
+from bitprint.cli.count import count
 from bitprint.cli.demo import demo
 from bitprint.cli.evaluate import evaluate
 from bitprint.cli.manage import add, check, edit, info, list_references, remove
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(recognize)
+app.command()(count)
 app.command()(add)
 app.command()(remove)
 app.command()(edit)

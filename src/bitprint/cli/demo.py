@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from bitprint.cli.console import tell
-from bitprint.cli.recognize import print_results
 from bitprint.errors import ArgumentError
 
 MARKER = ".bitprint-demo"  # in a folder that the demo made, and so may write over
@@ -16,6 +15,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put the pictures.")] = Path("bitprint-demo"),
 ) -> None:
     """Draw a few covers and a photo, recognise it, and save the picture of the result."""
+    from bitprint.cli.answers import print_results
     from bitprint.demo import write_pictures
     from bitprint.drawing import draw
     from bitprint.gallery import Gallery
