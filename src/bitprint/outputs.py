@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bitprint.errors import ArgumentError
+from bitprint.images.folders import GALLERY_FILES
 from bitprint.images.formats import SUFFIXES
 from bitprint.jit.compiler import cache_folder
 from bitprint.tables import write_table, writing
 
 PathLike = str | os.PathLike[str]
-GALLERY_FILES = ("gallery.sqlite", "shards.json")  # these names make a folder a gallery; journals add to the first
 SIGNATURE_WITHIN = 1024  # bytes from the start of a file
 
 
@@ -40,7 +40,7 @@ class Output:
         with writing(path):
             if path.is_dir() or not path.parent.is_dir():
                 raise ArgumentError(f"{path}: cannot be written: give a file's name in a folder that exists")
-            if path.resolve().name.casefold().startswith(GALLERY_FILES):
+            if path.resolve().name.casefold().startswith(tuple(GALLERY_FILES)):  # their journals too
                 raise ArgumentError(f"{path}: that name belongs to a gallery; choose another")
             if path.suffix.lower() in SUFFIXES and not self.pictorial:
                 raise ArgumentError(f"{path} is a picture's name; choose another for {self.kind}")

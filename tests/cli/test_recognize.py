@@ -6,6 +6,7 @@ import pytest
 
 from bitprint import Gallery
 from bitprint.gallery import ingest
+from bitprint.tables import read_table
 
 
 @pytest.fixture
@@ -76,3 +77,39 @@ def test_a_wrong_call_exits_with_two(command, covers_folder, photos, options):
 def test_a_mistyped_gallery_is_not_made(command, photos, tmp_path):
     assert command("recognize", tmp_path / "typo", photos)[0] == 2
     assert not (tmp_path / "typo").exists()
+
+
+def test_the_spreadsheet_and_the_crops_are_in_reading_order(command, shop, tmp_path):
+    crops = tmp_path / "crops"
+    crops.mkdir()
+    (crops / "page-01-a.crop.jpg").write_bytes(b"the user's own")
+    for _ in range(2):
+        options = "--all", "--csv", tmp_path / "o.csv", "--crops", crops
+        assert command("recognize", shop / "g", shop / "page.jpg", *options)[0] == 0
+    rows = read_table(tmp_path / "o.csv", ["image"])
+    assert [[row[name] for name in ("label", "row", "place", "price", "row (metadata)")] for row in rows] == [
+        ["a", "1", "1", "2.5", "top"],
+        ["../b", "1", "2", "=1+1", ""],
+        ["a", "2", "1", "2.5", "top"],
+        ["", "2", "2", "4", ""],
+    ]
+    assert (crops / "page-01-a.crop.jpg").read_bytes() == b"the user's own"
+    names = sorted(path.name.removesuffix(".crop.jpg") for path in crops.iterdir())
+    assert names == ["page-01-a", "page-01-a-2", "page-02-b", "page-03-a", "page-04-ambiguous"]
+    assert "\tmatch\t../b\t" in command("recognize", shop / "g", crops / "page-02-b.crop.jpg")[1]
+
+
+def test_drawings_and_crops_are_not_read_back(command, covers_folder, photos, tmp_path):
+    covers = shutil.copytree(covers_folder, tmp_path / "covers")
+    first, second = (command("recognize", covers, photos, "--draw", covers, "--crops", photos) for _ in range(2))
+    assert first == second
+    assert (len(list(covers.glob("*.found.jpg"))), len(list(photos.glob("*.crop.jpg")))) == (3, 2)
+
+
+@pytest.mark.parametrize("target", ["books.csv", "g/gallery.sqlite"])
+def test_answers_replace_no_other_file(command, shop, tmp_path, target):
+    shutil.copytree(shop / "g", tmp_path / "g")
+    (tmp_path / "books.csv").write_text("image,label\na.jpg,Aurora\n")
+    before = (tmp_path / target).read_bytes()
+    assert command("recognize", tmp_path / "g", shop / "page.jpg", "--csv", tmp_path / target)[:2] == (2, "")
+    assert (tmp_path / target).read_bytes() == before

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bitprint.cli.console import fail, progress
+from bitprint.cli.console import fail, progress, tell
 from bitprint.cli.galleries import LabelSource, open_any
 from bitprint.errors import ArgumentError
 
@@ -48,11 +48,11 @@ class Batch:
 
         scan = scan_paths(paths)
         for skipped in scan.unreadable:
-            fail(skipped.reason)
+            tell(f"skipped: {skipped.reason}")
         if not scan.pictures:
             raise ArgumentError(f"there are no pictures in {', '.join(map(str, paths))}")
         files = _distinct(scan.pictures) if once else scan.pictures
-        return cls(files, [page for file in files for page in pages_of(file)], len(scan.unreadable))
+        return cls(files, [page for file in files for page in pages_of(file)])
 
     def outcomes(
         self,

@@ -35,7 +35,7 @@ def recognize(
     from bitprint.gallery.recognizer import Question
     from bitprint.results import summarize
 
-    question = Question.of(alpha, mirror, label or None, key_values(where), everything, unlisted=True, top=top)
+    question = Question.of(alpha, mirror, label or None, key_values(where), everything)
     batch = Batch.of(photos)
     if csv:
         ANSWERS.check(csv, batch.files)
