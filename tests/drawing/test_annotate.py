@@ -21,7 +21,7 @@ def test_the_outline_is_where_the_object_is_and_the_reference_beside_it(cover, s
     result = gallery.recognize(photo)
     alone, beside = bitprint.draw(photo, result), bitprint.draw(photo, [result], gallery, numbers=False)
     assert alone.size == (1024, 768)
-    np.testing.assert_allclose(alone.getpixel(tuple(result.best.corners[2:].mean(0))), MATCHED, atol=25)
+    np.testing.assert_allclose(alone.getpixel(tuple(result.best.content_corners[2:].mean(0))), MATCHED, atol=25)
     assert beside.crop((0, 0, 1024, 768)).tobytes() == alone.tobytes()
     assert np.asarray(beside)[:, 1024:].std() > 40
 
@@ -39,7 +39,7 @@ def test_an_unlisted_object_and_its_differences_are_shown(covers_gallery, cover,
     box = np.array([(450, 350), (550, 350), (550, 420), (450, 420)], float)
     match = replace(covers_gallery.recognize(photo).best, differences=box[None])
     drawn = bitprint.draw(photo, bitprint.Result("unknown", resembles=match))
-    np.testing.assert_allclose(drawn.getpixel(tuple(match.corners[2:].mean(0))), UNLISTED, atol=25)
+    np.testing.assert_allclose(drawn.getpixel(tuple(match.content_corners[2:].mean(0))), UNLISTED, atol=25)
     np.testing.assert_allclose(drawn.getpixel((500, 350)), DIFFERENT, atol=40)
 
 

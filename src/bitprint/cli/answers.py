@@ -64,7 +64,7 @@ def _where(match: Match) -> str:
 
 def _object_cells(placed: Placed) -> dict[str, object]:
     result, match = placed.result, placed.match
-    cells = {
+    cells: dict[str, object] = {
         "p_value": match.p_value,
         "rivals": _json([rival.label for rival in result.rivals]),
         "corners": _json(match.corners.round(1).tolist()),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -52,7 +52,7 @@ class Batch:
         if not scan.pictures:
             raise ArgumentError(f"there are no pictures in {', '.join(map(str, paths))}")
         files = _distinct(scan.pictures) if once else scan.pictures
-        return cls(files, [page for file in files for page in pages_of(file)])
+        return cls(files, cast("list[Photo]", [page for file in files for page in pages_of(file)]))
 
     def outcomes(
         self,

@@ -59,9 +59,9 @@ def render(
     if not objects:
         return Image.fromarray(canvas)
     unit = max(1.0, math.sqrt(canvas[..., 0].size) / UNITS_ACROSS)
-    stroke = max(1.0, unit * min(1, CROWD / len(objects)) ** 0.4)
+    stroke = max(1.0, unit * min(1, CROWD / len(objects)) ** 0.5)
     for placed in objects:
-        outline(canvas, placed.match.corners * zoom, colour_of(placed.result), DARK, stroke)
+        outline(canvas, placed.match.content_corners * zoom, colour_of(placed.result), DARK, stroke)
         if points:
             dots(canvas, placed.match.points * zoom, colour_of(placed.result), stroke)
         for corners in placed.match.differences:
@@ -69,7 +69,7 @@ def render(
     image = Image.fromarray(canvas)
     numbered = numbers and (len(objects) > 1 or gallery is not None)
     texts = [(str(placed.number) * numbered, _caption(placed)) for placed in objects]
-    tags = place_tags([placed.match.corners * zoom for placed in objects], texts, image.size, LETTER_UNITS * unit)
+    tags = place_tags([one.match.content_corners * zoom for one in objects], texts, image.size, LETTER_UNITS * unit)
     for placed, tag in zip(objects, tags, strict=True):
         tag.lettering.tag(ImageDraw.Draw(image), tag.left, tag.top, tag.text, colour_of(placed.result))
     return image if gallery is None else with_legend(image, objects, gallery, points)

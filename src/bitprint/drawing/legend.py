@@ -19,6 +19,7 @@ from bitprint.results import Match
 
 CELL_SHAPE = 0.7  # width over height
 LEAST_CELL_HEIGHT = 170  # pixels; room for a small picture and a legible label
+PANEL_SHAPES = (1.3, 0.4)  # rows for each column: by choice, and at the least before the sheet outgrows the photo
 LABEL_LINES, NUMBER_LINES = 4, 2
 PREFIXES = {UNDECIDED: "perhaps ", UNLISTED: "resembles "}
 
@@ -42,7 +43,8 @@ class Entry:
 def with_legend(photo: Image.Image, objects: Sequence[Placed], gallery: Pictures, points: bool) -> Image.Image:
     """The photo with the panel on its right. The sheet grows as much as it must to list everything."""
     entries = entries_of(objects)
-    rows = min(len(entries), math.ceil(math.sqrt(1.3 * len(entries))))
+    tall, wide = (math.ceil(math.sqrt(shape * len(entries))) for shape in PANEL_SHAPES)
+    rows = min(len(entries), tall, max(wide, photo.height // LEAST_CELL_HEIGHT))
     height = max(photo.height, LEAST_CELL_HEIGHT * rows)
     cell_height = height // rows
     cell_width, gap = round(CELL_SHAPE * cell_height), max(6, cell_height // 30)

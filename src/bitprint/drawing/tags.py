@@ -10,7 +10,7 @@ from bitprint.drawing.lettering import Lettering
 
 SHARE_OF_SIDE = 1 / 10  # the letters' greatest height, against the side of a square as large as the object
 POSITIONS = 24  # heights that are tried, from the top of an object to its bottom
-NEARLY_WIDEST = 0.9  # a shortened tag takes the highest position that has this share of the most room
+NEARLY_WIDEST = 0.75  # a shortened tag takes the highest position that has this share of the most room
 LEAST_LETTERS = 4  # a caption cut to fewer says nothing
 
 
@@ -36,7 +36,8 @@ def place_tags(
     tags: dict[int, Tag] = {}
     for index in np.argsort(areas).tolist():
         lettering = Lettering.about(min(height, SHARE_OF_SIDE * areas[index] ** 0.5))
-        tags[index] = _place(outlines[index], *texts[index], lettering, size, list(tags.values()))
+        number, caption = texts[index]
+        tags[index] = _place(outlines[index], number, caption, lettering, size, list(tags.values()))
     return [tags[index] for index in range(len(outlines))]
 
 
