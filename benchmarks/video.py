@@ -22,7 +22,8 @@ import bitprint
 from bitprint import synthetic
 from bitprint.images import find_pictures, load
 from bitprint.verify.planes import box_of, overlap
-from bitprint.video.files import Recording, Source
+from bitprint.video.recording import Recording
+from bitprint.video.sources import VideoFile
 
 SIZE, RATE = (1280, 720), 30
 STAY, GAP, SLIDE = (120, 300), (20, 60), 25  # frames
@@ -127,16 +128,16 @@ def wrong_events(events: list, visits: list[Visit], frames: int) -> tuple[list, 
 def compare(gallery: bitprint.Gallery, clip: Path, visits: list[Visit], pace: float) -> None:
     tracker, events, tracked, searched = bitprint.Tracker(gallery), [], {}, {}
     decoding, tracking, searching = [], [], []
-    with Source(str(clip)) as source:
+    with VideoFile(str(clip)) as source:
         mark = time.perf_counter()
-        for number, (seconds, frame) in enumerate(source):
+        for number, (frame, seconds, _) in enumerate(source):
             decoding.append((started := time.perf_counter()) - mark)
-            update = tracker.update(frame, "bgr", seconds)
+            update = tracker.update(frame, "rgb", seconds)
             tracking.append((between := time.perf_counter()) - started)
             events += update.events
             tracked[number] = [track.match for track in update.tracks]
             if number % PEER_STRIDE == PEER_STRIDE // 2:
-                searched[number] = [one.best for one in gallery.recognize_all(frame, channels="bgr") if one.best]
+                searched[number] = [one.best for one in gallery.recognize_all(frame, channels="rgb") if one.best]
                 searching.append(time.perf_counter() - between)
             mark = time.perf_counter()
     ours, peer = (1 / (np.mean(spent) + np.mean(decoding)) for spent in (tracking, searching))
@@ -150,12 +151,12 @@ def compare(gallery: bitprint.Gallery, clip: Path, visits: list[Visit], pace: fl
 def endure(gallery: bitprint.Gallery, clip: Path, frames: int) -> None:
     def looped() -> Iterator[np.ndarray]:
         while True:
-            with Source(str(clip)) as source:
-                yield from (frame for _, frame in source)
+            with VideoFile(str(clip)) as source:
+                yield from (frame.pixels for frame in source)
 
     tracker = bitprint.Tracker(gallery)
     for number, frame in enumerate(itertools.islice(looped(), frames), 1):
-        tracker.update(frame, "bgr")
+        tracker.update(frame, "rgb")
         if number % (frames // 10) == 0:
             print(f"{number} frames: {psutil.Process().memory_info().rss / 1e6:.0f} MB", flush=True)
 

@@ -1,13 +1,16 @@
 import json
 import signal
 import struct
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 from bitprint import synthetic
-from bitprint.video.files import Recording, Source
+from bitprint.tables import read_table
+from bitprint.video.recording import Recording
+from bitprint.video.sources import VideoFile
 
 CORNERS = synthetic.pose(0, (360, 480), (190, 220), 300)
 
@@ -39,8 +42,8 @@ def test_a_phones_video_is_read_and_drawn_upright(command, covers_folder, frames
         ("disappear", "cover2", 1.9),
     ]
     assert events[0]["corners"] == pytest.approx(CORNERS, abs=6)
-    with Source(str(tmp_path / "drawn.mp4")) as source:
-        drawn = [frame[..., ::-1] for _, frame in source]
+    with VideoFile(str(tmp_path / "drawn.mp4")) as source:
+        drawn = [frame.pixels for frame in source]
     x, y = CORNERS[2:].mean(0).astype(int)
     assert (len(drawn), drawn[0].shape) == (30, (640, 400, 3))
     assert np.abs(drawn[15][y - 3 : y + 4, x] - np.array([22, 190, 110])).max(1).min() < 70
@@ -80,13 +83,40 @@ def test_bad_calls_lose_nothing(command, covers_folder, frames, tmp_path):
     text.write_text("no video")
     before = clip.read_bytes()
     for arguments, status, cause in [
-        ([tmp_path / "missing.mp4", "--draw", clip], 1, "no such file"),
-        ([text, "--draw", clip], 1, "not a readable video"),
-        ([clip, "--draw", clip], 2, "is the source"),
+        ([tmp_path / "missing.mp4", "--draw", tmp_path / "new.mp4"], 1, "no such file"),
+        ([text], 1, "not a readable video"),
+        ([text, "--draw", clip], 2, "exists"),
+        ([clip, "--csv", text], 2, "exists"),
+        ([clip, clip, "--draw", tmp_path / "new.mp4"], 2, "takes a folder"),
+        ([clip, "--draw", clip], 2, "one of the inputs"),
         ([clip, "--draw", tmp_path / "drawn.gif"], 2, ".mp4"),
-        ([clip, "--draw", tmp_path / "no" / "drawn.mp4"], 1, "cannot be written"),
+        ([clip, "--draw", tmp_path / "no" / "drawn.mp4"], 2, "cannot be written"),
         ([clip, "--alpha", "2"], 2, "alpha"),
     ]:
         code, output, messages = command("video", covers_folder, *arguments)
         assert (code, output, cause in messages) == (status, "", True), arguments
     assert clip.read_bytes() == before
+
+
+def test_several_videos_give_one_table_of_time_on_screen(command, covers_folder, frames, tmp_path):
+    once, twice = record(tmp_path / "a.mp4", frames), record(tmp_path / "a.mkv", (frames * 2)[:-15])
+    arguments = once, tmp_path / "missing.mp4", twice, "--csv", tmp_path / "out.csv", "--draw", tmp_path / "drawn"
+    code, output, messages = command("video", covers_folder, *arguments)
+    assert (code, "missing.mp4" in messages) == (1, True)
+    assert [json.loads(line)["video"] for line in output.splitlines()] == [str(once)] * 2 + [str(twice)] * 4
+    rows = read_table(tmp_path / "out.csv", ["label"])
+    assert [[row[key] for key in ("video", "label", "appearances", "seconds", "first_seen")] for row in rows] == [
+        [str(once), "cover2", "1", "1.0", "1.0"],
+        [str(twice), "cover2", "2", "1.5", "1.0"],
+    ]
+    share = cv2.contourArea(CORNERS.astype(np.float32)) / (400 * 640)
+    assert [float(row["mean_share"]) for row in rows] == pytest.approx([share] * 2, rel=0.06)
+    assert sorted(path.name for path in (tmp_path / "drawn").iterdir()) == ["a-2.found.mp4", "a.found.mp4"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+def test_a_full_disk_is_an_error(command, covers_folder, frames, tmp_path):
+    (tmp_path / "drawn.mp4").symlink_to("/dev/full")
+    clip = record(tmp_path / "clip.mp4", frames[:2])
+    code, _, messages = command("video", covers_folder, clip, "--draw", tmp_path / "drawn.mp4")
+    assert (code, "cannot be written: No space" in messages) == (1, True)

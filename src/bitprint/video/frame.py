@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,15 +14,22 @@ CROP_MARGIN = 0.1  # of an outline's size, on each side: room for its outermost 
 
 
 class Frame:
-    """Attributes:
-    number, time: from 0, and in seconds.
-    box: (4, 2), its corners.
+    """A picture at a moment of a video.
+
+    Attributes:
+        number, time: from 0, and in seconds.
+        box: (4, 2), its corners.
+        thumbnail: (h, w) uint8 grey.
+        sharpness: how much fine detail there is. It falls when the camera shakes, loses focus or is covered.
     """
 
     def __init__(self, picture: Picture, number: int, time: float) -> None:
         self.picture, self.number, self.time = picture, number, time
         self.box = box_of(*picture.size)
         self._halves = [picture.rgb()]
+        reduction = picture.extent / THUMBNAIL_EXTENT
+        self.thumbnail = to_grey(resize(self._reduced(reduction), fit_size(picture.size, 1 / reduction)))
+        self.sharpness = detail_of(to_grey(self._reduced(reduction / 2)))
 
     def view(self, pose: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """RGB pixels of `size`, where `pose` takes their coordinates to the frame's."""
@@ -48,17 +54,6 @@ class Frame:
         for other in without:
             paint(pixels, other - (left, top), 128)
         return Picture(self.picture.name, pixels, self.picture.order_known), shift(left, top)
-
-    @cached_property
-    def thumbnail(self) -> np.ndarray:
-        """(h, w) uint8 grey."""
-        reduction = self.picture.extent / THUMBNAIL_EXTENT
-        return to_grey(resize(self._reduced(reduction), fit_size(self.picture.size, 1 / reduction)))
-
-    @cached_property
-    def sharpness(self) -> float:
-        """How much fine detail there is. It falls when the camera shakes, loses focus or is covered."""
-        return detail_of(to_grey(self._reduced(self.picture.extent / THUMBNAIL_EXTENT / 2)))
 
     def _reduced(self, reduction: float) -> np.ndarray:
         """The smallest of the frame's halvings that is reduced by no more than this."""

@@ -131,8 +131,14 @@ class _Blocks:
 def moved(match: Match, motion: np.ndarray) -> Match:
     """A match as it is after the photo has moved by a homography."""
     homography = motion @ match.homography
-    corners, points = project(motion, match.corners), project(motion, match.points)
-    return replace(match, corners=corners, points=points, homography=homography / homography[2, 2])
+    return replace(
+        match,
+        homography=homography / homography[2, 2],
+        corners=project(motion, match.corners),
+        content_corners=project(motion, match.content_corners),
+        points=project(motion, match.points),
+        differences=project(motion, match.differences.reshape(-1, 2)).reshape(-1, 4, 2),
+    )
 
 
 def within(outline: np.ndarray, points: np.ndarray, growth: float) -> np.ndarray:

@@ -81,7 +81,7 @@ class Tracker:
         events = self._settle(now)
         shown = (trail for trail in self._trails if trail.is_held and not self._is_displaced(trail, now))
         tracks = sorted((Track(trail.id, trail.match) for trail in shown if trail.id), key=lambda track: track.id)
-        return Update(now.number, now.time, tuple(tracks), tuple(events))
+        return Update(now.number, now.time, tuple(tracks), tuple(events), picture.size)
 
     def finish(self) -> tuple[Event, ...]:
         """End every track, as at the end of a video, and return their disappearances."""

@@ -58,12 +58,13 @@ class Event:
 
 @dataclass(frozen=True)
 class Update:
-    """What one frame shows, and the events that it settled."""
+    """What one frame shows, and the events that it settled. `size` is the frame's (width, height)."""
 
     frame: int
     time: float
     tracks: tuple[Track, ...]
     events: tuple[Event, ...]
+    size: tuple[int, int]
 
     @property
     def results(self) -> list[Result]:
