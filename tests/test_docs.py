@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from bitprint.demo import write_pictures
 
@@ -42,6 +43,8 @@ def test_the_examples_run(page, command, tmp_path, monkeypatch):
         for name in names:
             Path(name).parent.mkdir(exist_ok=True)
             shutil.copy(original, name)
+    first, *others = map(Image.open, sorted(Path("covers").iterdir())[:2])
+    first.save("album.pdf", save_all=True, append_images=others)
     for table in blocks(page, "csv"):
         Path("truth.csv" if table.startswith("query") else "books.csv").write_text(table)
     for line in lines:
