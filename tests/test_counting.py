@@ -54,8 +54,12 @@ def test_a_saved_inventory_can_be_expected_next_time(tmp_path, monkeypatch):
     assert read_expected(tmp_path / "c.csv") == {"=é": 2, "007": 1}
 
 
-def test_expected_rows_add_up(tmp_path):
-    (tmp_path / "e.csv").write_text("Stock\nLabel;Qty\na;2,0\n\na;1\n")
+def test_an_expected_label_is_found_however_its_accents_are_encoded():
+    assert bitprint.count([found(match("é"))], {"e\u0301": 1}).table()[1] == [["é", 1, 1, "ok"]]
+
+
+def test_expected_rows_add_up_and_their_total_is_left_out(tmp_path):
+    (tmp_path / "e.csv").write_text("Stock\nLabel;Qty\na;2,0\n\na;1\nTotal;3\n")
     assert read_expected(tmp_path / "e.csv") == {"a": 3}
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
+from unicodedata import normalize
 
 from bitprint.errors import ArgumentError, TableError
 from bitprint.outputs import Output
@@ -18,6 +19,7 @@ Finding = Literal["ok", "missing", "short", "surplus", "unexpected"]
 
 COUNTS = Output("a table of counts")
 KINDS: tuple[Kind, ...] = ("match", "ambiguous", "unlisted")  # in the order of the table
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")  # "2.000" may mean two thousand, and is not guessed at
 
 
@@ -96,6 +98,7 @@ def tally(objects: Iterable[Count], expect: Mapping[str, int] | None = None) -> 
             row = replace(row, count=before.count + row.count, metadata=row.metadata | before.metadata)
         rows[row.status, row.labels] = row
     if expect is not None:
+        expect = _respelt(expect, [row.label for row in rows.values()])
         for label, wanted in expect.items():
             if wanted:
                 rows.setdefault(("match", (label,)), Count(label, 0, "match", (label,)))
@@ -104,7 +107,7 @@ def tally(objects: Iterable[Count], expect: Mapping[str, int] | None = None) -> 
 
 
 def read_expected(path: str | os.PathLike[str]) -> dict[str, int]:
-    """A table's label and count columns. Rows with one label add up."""
+    """A table's label and count columns. Rows with one label add up, and a last row of totals is left out."""
     expected: dict[str, int] = defaultdict(int)
     for row in read_table(path, ["label", ("count", "quantity", "qty", "expected")]):
         number = WHOLE_NUMBER.fullmatch(row["count"])
@@ -116,6 +119,9 @@ def read_expected(path: str | os.PathLike[str]) -> dict[str, int]:
                 "write a whole number in plain digits"
             )
         expected[row["label"]] += int(number[1])
+    last = next(reversed(expected), "")
+    if TOTAL.fullmatch(last) and len(expected) > 1 and 2 * expected[last] == sum(expected.values()):
+        del expected[last]
     return dict(expected)
 
 
@@ -148,6 +154,15 @@ def _row_of(result: Result) -> Count | None:
     if tied := result.candidates[: result.tied]:
         return Count.of("match" if result.best else "ambiguous", [m.label for m in tied], shared_metadata(tied))
     return Count.of("unlisted", [result.resembles.label]) if result.resembles else None
+
+
+def _respelt(expect: Mapping[str, int], found: list[str]) -> dict[str, int]:
+    """With each label as it was found, if the two differ only in how accents are encoded or in spaces at the ends."""
+    spellings = {normalize("NFC", label.strip()): label for label in found} | {label: label for label in found}
+    respelt: dict[str, int] = defaultdict(int)
+    for label, wanted in expect.items():
+        respelt[spellings.get(label) or spellings.get(normalize("NFC", label), label)] += wanted
+    return dict(respelt)
 
 
 def _audited(row: Count, expect: Mapping[str, int]) -> Count:

@@ -10,7 +10,7 @@ import numpy as np
 from bitprint.errors import ArgumentError, TableError
 from bitprint.features import Description
 from bitprint.features.opencv import BIT_COUNTS
-from bitprint.images import Picture, PictureLike, find_pictures, label_for, load
+from bitprint.images import Page, Picture, PictureLike, find_pictures, label_for, load, pages_of
 from bitprint.tables import read_text
 
 Item: TypeAlias = PictureLike | Description
@@ -40,18 +40,24 @@ def read_matrix(path: str | os.PathLike[str]) -> Description:
 
 def find_references(
     folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file"
-) -> tuple[list[Path], list[str]]:
-    """The pictures below a folder or, if it has none, the matrix files; and their labels."""
+) -> tuple[list[PictureLike], list[str]]:
+    """The pictures and pages below a folder or, if it has none, the matrix files; and their labels."""
     root = Path(folder)
     if not root.is_dir():
         raise ArgumentError(f"{root}: not a folder; the references are a folder of pictures or of matrix files")
     if paths := find_pictures(root):
-        return paths, [label_for(path.relative_to(root), label_from) for path in paths]
+        found = [(page, path.relative_to(root)) for path in paths for page in pages_of(path)]
+        return [page for page, _ in found], [_label(page, relative, label_from) for page, relative in found]
     below = sorted(path.relative_to(root) for path in root.rglob("*") if path.suffix.lower() in SUFFIXES)
     below = [path for path in below if not any(part.startswith(".") for part in path.parts)]
     if not below:
         raise ArgumentError(f"{root}: holds no pictures, and no matrix files ({', '.join(SUFFIXES)})")
     return [root / path for path in below], [label_for(path.with_suffix(""), label_from) for path in below]
+
+
+def _label(picture: PictureLike, relative: Path, label_from: Literal["file", "folder"]) -> str:
+    label, shared = label_for(relative, label_from), label_from == "folder" and len(relative.parts) > 1
+    return picture.label(label) if isinstance(picture, Page) and not shared else label
 
 
 def _array(file: Path) -> np.ndarray:

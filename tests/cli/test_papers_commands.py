@@ -106,3 +106,10 @@ def test_evaluate_against_a_truth_table(call):
 )
 def test_a_wrong_call_exits_2(call, line):
     assert call(line)[:2] == (2, [])
+
+
+def test_every_page_is_a_reference_and_a_picture(command, cover, tmp_path):
+    first, second = (Image.fromarray(cover(seed)) for seed in (0, 1))
+    first.save(tmp_path / "album.tif", save_all=True, append_images=[second])
+    lines = [line.split("\t")[:2] for line in command("classify", tmp_path, tmp_path)[1].splitlines()]
+    assert lines == [[f"{tmp_path / 'album.tif'}#page={k}", f"album page {k}"] for k in (1, 2)]

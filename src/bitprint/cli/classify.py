@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from bitprint.cli.console import fail, progress, say, say_json, tell
+from bitprint.cli.photos import Batch
 from bitprint.errors import ArgumentError, BitprintError
 
 if TYPE_CHECKING:
     from bitprint.classifiers import Ranking
+    from bitprint.cli.exports import Photo
 
 Method = Literal["profile", "rows", "blocks", "centre", "criterion", "likelihood", "voting"]
 References = Annotated[Path, typer.Argument(metavar="REFERENCES", help="A folder of pictures, or of matrix files.")]
@@ -32,7 +34,7 @@ FEW_DESCRIPTORS = 30  # with fewer, sampling noise is as large as the distance b
 
 def classify(
     references: References,
-    pictures: Annotated[list[str], typer.Argument(metavar="PICTURE...", help="Pictures, folders or matrix files.")],
+    pictures: Annotated[list[Path], typer.Argument(metavar="PICTURE...", help="Pictures, folders or matrix files.")],
     method: Annotated[Method, typer.Option(help="Which of the papers' classifiers.")] = "profile",
     paper: Paper = False,
     closed_set: Annotated[
@@ -55,22 +57,19 @@ def classify(
     the picture: for photos with clutter, use recognize.
     """
     from bitprint.classifiers import make_classifier
-    from bitprint.images import expand_paths
     from bitprint.matrices import find_references
     from bitprint.outputs import Output
     from bitprint.parallel import ordered_map
 
     given = method_settings(settings, detector=detector, count=count, side=side, block=block)
     classifier = make_classifier(method, **{"paper": paper, "reject": not closed_set, "seed": seed, **given})
-    paths, failures = expand_paths(pictures), []
-    if not paths:
-        raise ArgumentError(f"there are no pictures in {', '.join(pictures)}")
+    batch = Batch.of(pictures)
 
     def report(error: BitprintError) -> None:
-        failures.append(error)
+        batch.failures += 1
         fail(str(error))
 
-    def answer(path: Path) -> tuple[str, "Ranking | BitprintError"]:
+    def answer(path: "Photo") -> tuple[str, "Ranking | BitprintError"]:
         try:
             return str(path), classifier.rank(path, top)
         except ArgumentError as error:  # a matrix of another width, say
@@ -81,11 +80,11 @@ def classify(
     columns = ("image", "status", "label", "nearest", "distance", "error")
     output = Output("the answers of classify", ",".join(columns).encode())
     if csv:
-        output.check(csv, paths)
+        output.check(csv, batch.files)
     classifier.fit(*find_references(references, label_from), on_error=report)
     table = output.table(csv, columns) if csv else nullcontext(lambda _: None)
-    with table as write, progress("classifying", len(paths)) as advance:
-        for image, outcome in ordered_map(answer, paths):
+    with table as write, progress("classifying", len(batch.photos)) as advance:
+        for image, outcome in ordered_map(answer, batch.photos):
             if isinstance(outcome, BitprintError):
                 report(outcome)
             record = _record(image, outcome)
@@ -95,7 +94,7 @@ def classify(
             elif not isinstance(outcome, BitprintError):
                 _print(image, outcome)
             advance()
-    raise typer.Exit(1 if failures else 0)
+    raise typer.Exit(1 if batch.failures else 0)
 
 
 def method_settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
