@@ -61,3 +61,9 @@ def test_galleries_and_our_own_output_are_passed_over(tmp_path):
 def test_no_database_is_opened(tmp_path, cover):
     write(tmp_path, "gallery.sqlite", "gallery.sqlite-shm", "theirs.db", "theirs.db-wal", content=encode_jpeg(cover(0)))
     assert find_pictures(tmp_path) == []
+
+
+def test_a_file_reached_twice_can_be_had_once(tmp_path):
+    write(tmp_path, "b.jpg", "c.jpg")
+    (tmp_path / "a.jpg").symlink_to("c.jpg")
+    assert scan_paths([tmp_path, tmp_path / "b.jpg"]).distinct() == [tmp_path / "b.jpg", tmp_path / "c.jpg"]

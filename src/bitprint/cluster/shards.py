@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.cluster.workers import Cluster, batched, opened, portable
+from bitprint.cluster.connection import Connection
+from bitprint.cluster.workers import batched, opened, portable
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.gallery.collection import Collection
@@ -56,9 +57,10 @@ class ShardedGallery(Collection):
 
     def __init__(self, path: str | os.PathLike[str], scheduler: Any = None, shards: int | None = None) -> None:
         self.path, self.model = Path(path).absolute(), default_model()
-        self._cluster = None if scheduler is None else Cluster(scheduler)
-        self._workers = sorted(self._cluster.client.nthreads()) if self._cluster else []
-        self.shards = _count_shards(self.path, len(self._workers) if shards is None else shards)
+        self._cluster = None if scheduler is None else Connection(scheduler)
+        if shards is None:
+            shards = len(self._cluster.workers()) if self._cluster else 0
+        self.shards = _count_shards(self.path, shards)
 
     def put(self, job: Job, replace: bool) -> Reference:
         sent = self._sendable(job)
@@ -136,16 +138,15 @@ class ShardedGallery(Collection):
             self._cluster.close()
 
     def run(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
-        """Each shard's task, all at once: on that shard's worker or, once it is gone, on any other."""
-        calls: dict[int, Task] = {
-            shard: (_on_shard, self.path / f"shard-{shard}", *task) for shard, task in tasks.items()
-        }
+        """Each shard's task, all at once. A shard's tasks run on one worker, for as long as that one lives."""
+        paths = {shard: self.path / f"shard-{shard}" for shard in tasks}
         if self._cluster is None:
-            return {shard: call[0](*call[1:]) for shard, call in calls.items()}
-        started = {
-            k: self._cluster.submit(*call, worker=self._workers[k % len(self._workers)]) for k, call in calls.items()
+            return {shard: _on_shard(paths[shard], *task) for shard, task in tasks.items()}
+        calls = {
+            shard: self._cluster.start(_on_shard, paths[shard], *task, resource=os.path.realpath(paths[shard]))
+            for shard, task in tasks.items()
         }
-        return {shard: self._cluster.result(future) for shard, future in started.items()}
+        return {shard: self._cluster.finish(call) for shard, call in calls.items()}
 
     def everywhere(self, *task: Any) -> dict[int, Any]:
         """One task on every shard."""

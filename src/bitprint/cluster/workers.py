@@ -1,13 +1,15 @@
 """One gallery's bulk work, spread over a cluster's workers. Pictures travel as bytes, so only the client needs them."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from bitprint.errors import ArgumentError, ClusterError, GalleryError, MissingExtraError, PictureError
+from bitprint.cluster.connection import Call, Connection
+from bitprint.errors import ArgumentError, GalleryError, PictureError
 from bitprint.gallery import Gallery
 from bitprint.gallery.ingest import Job, Outcome, examine, recall
 from bitprint.gallery.jobs import Metadata, checked_many, folder_jobs, make_job, many_jobs, with_detail
@@ -19,8 +21,8 @@ from bitprint.results import AddReport, Result
 from bitprint.storage.database import FILE_NAME, Database
 
 Item = TypeVar("Item")
+Done = TypeVar("Done")
 TASK = 16  # pictures in one task: enough that Dask's own millisecond or two does not count
-PATIENCE = 30  # seconds to wait for the scheduler, and for a first worker
 
 
 class Cluster:
@@ -30,20 +32,7 @@ class Cluster:
     """
 
     def __init__(self, scheduler: Any) -> None:
-        try:
-            import distributed
-        except ImportError:
-            message = 'a cluster needs the "cluster" extra: pip install ".[cluster]" in bitprint\'s folder'
-            raise MissingExtraError(message) from None
-        self._own = isinstance(scheduler, str)
-        self._lost = (distributed.KilledWorker, distributed.CancelledError, OSError)
-        try:
-            self.client = (
-                distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False) if self._own else scheduler
-            )
-            self.client.wait_for_workers(1, PATIENCE)
-        except (OSError, ValueError) as error:
-            raise ClusterError(f"no Dask cluster with a worker answers at {scheduler}: {error}") from None
+        self._connection = Connection(scheduler)
 
     def add_many(
         self,
@@ -70,51 +59,27 @@ class Cluster:
     def examine(self, jobs: Iterable[Job], database: Database) -> Iterator[tuple[Job, Outcome]]:
         """Each job with its outcome, in order. What the gallery already has is not sent."""
 
-        def work(batch: list[Job]) -> list[tuple[Job, Outcome]]:
-            recalled = [recall(job, database) for job in batch]
-            fresh = [
-                (found, job.detail) for job, found in zip(batch, recalled, strict=True) if isinstance(found, Picture)
-            ]
-            prepared = iter(self.call(_prepare_all, fresh, database.model) if fresh else ())
-            outcomes = (next(prepared) if isinstance(found, Picture) else found for found in recalled)
-            return [(job.without_picture(), outcome) for job, outcome in zip(batch, outcomes, strict=True)]
+        def recalled(job: Job) -> tuple[Job, Outcome | Picture]:
+            return job.without_picture(), recall(job, database)
 
-        return self._in_batches(work, jobs)
+        work = partial(_prepare_all, model=database.model)
+        return self._spread(work, ordered_map(recalled, jobs), lambda job, picture: (picture, job.detail))
 
     def answers(self, gallery: Gallery, photos: Iterable[PictureLike], question: Question) -> Iterator[list[Result]]:
         """Each photo's results, in order."""
         if gallery.path is None:
             raise ArgumentError("workers cannot reach a gallery in memory: keep it in a folder, Gallery(path)")
 
-        def work(batch: list[PictureLike]) -> list[list[Result]]:
-            pictures = [portable(photo, question.channels) for photo in batch]
-            answered = iter(
-                self.call(_answer_all, gallery.path, [p for p in pictures if isinstance(p, Picture)], question)
-            )
-            return [next(answered) if isinstance(p, Picture) else [Result("unknown", error=str(p))] for p in pictures]
+        def loaded(photo: PictureLike) -> tuple[None, Picture | list[Result]]:
+            picture = portable(photo, question.channels)
+            return None, picture if isinstance(picture, Picture) else [Result("unknown", error=str(picture))]
 
-        return self._in_batches(work, photos)
-
-    def submit(self, function: Callable[..., Any], *arguments: Any, worker: str | None = None) -> Any:
-        """Start a call, on the given worker while that one lives. The arguments are not searched for Dask's own."""
-        placement = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        return self.client.submit(lambda: function(*arguments), pure=False, **placement)
-
-    def result(self, future: Any) -> Any:
-        """Wait for a call."""
-        try:
-            return future.result()
-        except self._lost as error:
-            raise ClusterError(f"the cluster could not finish a task: {error}") from None
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Run a call on any worker."""
-        return self.result(self.submit(function, *arguments))
+        work = partial(_answer_all, gallery.path, question=question)
+        return (results for _, results in self._spread(work, ordered_map(loaded, photos), lambda _, picture: picture))
 
     def close(self) -> None:
         """Close the connection, unless it is the caller's own client."""
-        if self._own:
-            self.client.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self
@@ -122,10 +87,32 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _in_batches(self, work: Callable[[list[Any]], list[Item]], items: Iterable[Any]) -> Iterator[Item]:
-        """Two tasks for each of the workers' threads are under way, each waited for by a thread here."""
-        threads = 2 * max(1, sum(self.client.nthreads().values()))
-        return (outcome for batch in ordered_map(work, batched(items, TASK), threads) for outcome in batch)
+    def _spread(
+        self,
+        work: Callable[[list[Any]], list[Done]],
+        items: Iterable[tuple[Item, Picture | Done]],
+        sent: Callable[[Item, Picture], Any],
+    ) -> Iterator[tuple[Item, Done]]:
+        """The items in order, each picture replaced by what the workers make of it.
+
+        Two tasks are under way for each of the workers' threads. Only the calling thread waits, so Ctrl-C stops it.
+        """
+        connection = self._connection
+        ahead = 2 * sum(connection.workers().values())
+        pending: deque[tuple[list[tuple[Item, Picture | Done]], Call | None]] = deque()
+
+        def oldest() -> Iterator[tuple[Item, Done]]:
+            batch, call = pending.popleft()
+            done = iter(connection.finish(call) if call else ())
+            return ((item, next(done) if isinstance(found, Picture) else found) for item, found in batch)
+
+        for batch in batched(items, TASK):
+            pictures = [sent(item, found) for item, found in batch if isinstance(found, Picture)]
+            pending.append((batch, connection.start(work, pictures) if pictures else None))
+            if len(pending) > ahead:
+                yield from oldest()
+        while pending:
+            yield from oldest()
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -29,6 +29,14 @@ class Scan:
     pictures: list[Path]
     unreadable: list[Skipped]
 
+    def distinct(self) -> list[Path]:
+        """The pictures in order, with one name for each file: its own rather than a link's."""
+        names: dict[str, Path] = {}
+        for path in sorted(self.pictures, key=os.path.islink):
+            names.setdefault(os.path.realpath(path), path)
+        kept = set(names.values())
+        return [path for path in dict.fromkeys(self.pictures) if path in kept]
+
 
 def scan_folder(folder: str | os.PathLike[str]) -> Scan:
     """The picture files below a folder, in order of path.

@@ -1,0 +1,126 @@
+"""Calls on a Dask cluster that end, with a result or a ClusterError, whatever becomes of its workers or scheduler."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic, sleep
+from typing import Any
+
+from bitprint.errors import BitprintError, ClusterError, MissingExtraError
+
+PATIENCE = 30  # seconds to wait for the scheduler, and for a worker when there is none
+POLL = 0.5  # seconds between checks that a call still has a worker to run it
+MOST_MOVES = 3  # of a pinned call to another worker; a call that outlives more is probably what kills them
+
+
+@dataclass
+class Call:
+    """A call under way. One that is pinned to a resource runs only on the worker that holds that resource."""
+
+    function: Callable[[], Any]
+    resource: str | None
+    worker: str | None = None
+    future: Any = None
+
+
+class Connection:
+    """A Dask client, given or made from a scheduler's address."""
+
+    def __init__(self, scheduler: Any) -> None:
+        try:
+            import distributed
+        except ImportError:
+            message = 'a cluster needs the "cluster" extra: pip install ".[cluster]" in bitprint\'s folder'
+            raise MissingExtraError(message) from None
+        self._own, self._killed = isinstance(scheduler, str), distributed.KilledWorker
+        self._holders: dict[str, str] = {}
+        try:
+            self.client = (
+                distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False) if self._own else scheduler
+            )
+        except (OSError, ValueError) as error:
+            raise ClusterError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+        try:
+            self.workers()
+        except ClusterError:
+            self.close()
+            raise
+
+    def workers(self) -> dict[str, int]:
+        """Each worker's address and number of threads. If there is none, it waits a while for one."""
+        deadline = monotonic() + PATIENCE
+        with self._reporting():
+            while not (found := self.client.nthreads(callback_timeout=PATIENCE)):
+                if monotonic() > deadline:
+                    raise ClusterError(f"the cluster has had no worker for {PATIENCE} seconds")
+                sleep(POLL)
+        return found
+
+    def start(self, function: Callable[..., Any], *arguments: Any, resource: str | None = None) -> Call:
+        """Start a call: on any worker or, given a `resource`, on the one that holds it for every client."""
+        call = Call(partial(function, *arguments), resource)
+        self._submit(call)
+        return call
+
+    def finish(self, call: Call) -> Any:
+        """Wait for a call's result. Dask runs a lost worker's calls again on the others, except for pinned ones."""
+        moves = 0
+        while True:
+            with self._reporting():
+                try:
+                    return call.future.result(PATIENCE if call.future.done() else POLL)
+                except TimeoutError:
+                    if call.future.status == "error":
+                        raise
+            workers = self.workers()
+            if call.resource and call.worker not in workers and not call.future.done():
+                if (moves := moves + 1) > MOST_MOVES:
+                    raise ClusterError(f"the cluster could not finish a task: {moves} workers died while they had it")
+                self._holders.pop(call.resource, None)
+                self._submit(call)
+
+    def close(self) -> None:
+        """Close the client, unless it is the caller's own."""
+        if self._own:
+            with suppress(OSError):  # the scheduler has gone
+                self.client.close(timeout=2 * POLL)
+
+    def _submit(self, call: Call) -> None:
+        function = call.function
+        with self._reporting():
+            call.worker = self._holder(call.resource) if call.resource else None
+            # A closure keeps Dask from searching the arguments for its own types.
+            call.future = self.client.submit(lambda: function(), pure=False, workers=call.worker)
+
+    def _holder(self, resource: str) -> str:
+        """The worker that holds a resource. The scheduler keeps the list, so that all clients agree."""
+
+        def claim(dask_scheduler: Any) -> str | None:  # sent whole, so the scheduler need not import bitprint
+            holders = vars(dask_scheduler).setdefault("bitprint_holders", {})
+            if holders.get(resource) not in dask_scheduler.workers:
+                holders[resource] = min(sorted(dask_scheduler.workers), key=list(holders.values()).count, default=None)
+            return holders[resource]
+
+        while not (holder := self._holders.get(resource) or self.client.run_on_scheduler(claim)):
+            self.workers()
+        self._holders[resource] = holder
+        return holder
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            self._check_connected()
+            yield
+        except BitprintError:
+            raise
+        except Exception as error:  # a client without a scheduler raises many types
+            self._check_connected()
+            if isinstance(error, self._killed | CancelledError | OSError):
+                raise ClusterError(f"the cluster could not finish a task: {error}") from None
+            raise
+
+    def _check_connected(self) -> None:
+        if self.client.status != "running":
+            raise ClusterError("the connection to the cluster's scheduler is lost or closed")

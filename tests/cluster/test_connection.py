@@ -1,0 +1,73 @@
+"""What happens when workers and the scheduler come and go. Here they are threads of this process."""
+
+import signal
+import threading
+
+import pytest
+from distributed import LocalCluster, get_worker
+
+from bitprint import Gallery
+from bitprint.cluster import Cluster, ShardedGallery, connection
+from bitprint.errors import ClusterError
+
+
+@pytest.fixture
+def local(monkeypatch):
+    monkeypatch.setattr(connection, "POLL", 0.05)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **options) as cluster:
+        yield cluster
+
+
+def resize(cluster, workers):
+    cluster.scale(workers)
+    cluster.sync(cluster._correct_state)
+
+
+def holders(gallery):
+    return gallery.everywhere(lambda _: get_worker().address)
+
+
+def test_a_call_fails_when_no_worker_is_left(local, cover, monkeypatch, tmp_path):
+    with Cluster(local.scheduler_address) as cluster, ShardedGallery(tmp_path, local.scheduler_address) as sharded:
+        assert len(sharded) == 0
+        monkeypatch.setattr(connection, "PATIENCE", 1)
+
+        def pictures():
+            resize(local, 0)
+            yield cover(0)
+
+        for call in (lambda: cluster.add_many(Gallery(), pictures()), sharded.info):
+            with pytest.raises(ClusterError, match="no worker"):
+                call()
+
+
+def test_ctrl_c_stops_a_call_that_waits_for_a_worker(local, cover):
+    def pictures():
+        resize(local, 0)
+        yield cover(0)
+        threading.Timer(0.3, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
+
+    with Cluster(local.scheduler_address) as cluster, pytest.raises(KeyboardInterrupt):
+        cluster.add_many(Gallery(), pictures())
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("bitprint")]
+
+
+def test_a_lost_scheduler_is_a_cluster_error(local, cover, tmp_path):
+    with Cluster(local.scheduler_address) as cluster, ShardedGallery(tmp_path, local.scheduler_address) as sharded:
+        local.close()
+        for call in (sharded.info, sharded.info, lambda: cluster.add_many(Gallery(), [cover(0)])):
+            with pytest.raises(ClusterError):
+                call()
+
+
+def test_a_shard_stays_with_its_worker_when_others_join_and_moves_when_it_leaves(local, tmp_path):
+    with ShardedGallery(tmp_path, local.scheduler_address, shards=3) as first:
+        before = holders(first)
+        resize(local, 3)
+        with ShardedGallery(tmp_path, local.scheduler_address) as second:
+            assert all(holders(gallery) == before for gallery in (first, second) * 3)
+            local.sync(local.workers[0].close)
+            after = holders(second)
+            assert holders(first) == after
+            assert len(set(after.values()) - set(before.values())) == 2
