@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from bitprint.errors import ArgumentError
@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 AHEAD = 4  # jobs queued for each thread: enough that one slow picture does not idle the rest
+GRACE = 2  # seconds that Ctrl-C waits for the jobs under way, which may themselves be waiting for a cluster
 
 
 def core_count() -> int:
@@ -32,12 +33,19 @@ def ordered_map(
 def _threaded(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> Iterator[Outcome]:
     pool = ThreadPoolExecutor(threads, "bitprint")
     pending: deque[Future[Outcome]] = deque()
+    patience = None
     try:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) >= AHEAD * threads:
-                yield pending.popleft().result()
+                yield pending[0].result()
+                pending.popleft()
         while pending:
-            yield pending.popleft().result()
+            yield pending[0].result()
+            pending.popleft()
+    except KeyboardInterrupt:
+        patience = GRACE
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
+        wait([future for future in pending if not future.cancelled()], patience)

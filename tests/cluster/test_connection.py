@@ -24,6 +24,10 @@ def resize(cluster, workers):
     cluster.sync(cluster._correct_state)
 
 
+def interrupt_soon():
+    threading.Timer(0.3, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
+
+
 def holders(gallery):
     return gallery.everywhere(lambda _: get_worker().address)
 
@@ -46,11 +50,23 @@ def test_ctrl_c_stops_a_call_that_waits_for_a_worker(local, cover):
     def pictures():
         resize(local, 0)
         yield cover(0)
-        threading.Timer(0.3, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
+        interrupt_soon()
 
     with Cluster(local.scheduler_address) as cluster, pytest.raises(KeyboardInterrupt):
         cluster.add_many(Gallery(), pictures())
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("bitprint")]
+
+
+def test_ctrl_c_stops_threads_that_wait_for_a_shard(local, cover, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "PATIENCE", 1000)
+    monkeypatch.setattr("bitprint.parallel.GRACE", 0.1)
+    with pytest.raises(KeyboardInterrupt), ShardedGallery(tmp_path, local.scheduler_address) as sharded:
+        resize(local, 0)
+        interrupt_soon()
+        list(sharded.recognize_many([cover(0)] * 2, workers=2))
+    for thread in threading.enumerate():
+        if thread.name.startswith("bitprint"):
+            thread.join(60)
+            assert not thread.is_alive()
 
 
 def test_a_lost_scheduler_is_a_cluster_error(local, cover, tmp_path):
