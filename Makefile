@@ -1,19 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/.plain
 	$(BIN)/bitprint demo
 
+# A file's tests share a process, and so their fixtures.
 test: .venv/.dev
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs Python 3.11, the lowest that is supported.
+lowest:
+	PYTHON=$(PYTHON) .ci/lowest
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -99,3 +99,9 @@ def test_damage_in_the_middle_is_passed_over_and_reported(tmp_path):
         for frame in source:
             frames.append(frame)
     assert frames[-1].time > 4.5
+
+
+def test_tags_need_not_be_utf_8(tmp_path):
+    path = record(tmp_path / "a.mp4", 3)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(read(path)) == 3

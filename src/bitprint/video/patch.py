@@ -137,7 +137,7 @@ def moved(match: Match, motion: np.ndarray) -> Match:
         corners=project(motion, match.corners),
         content_corners=project(motion, match.content_corners),
         points=project(motion, match.points),
-        differences=project(motion, match.differences.reshape(-1, 2)).reshape(-1, 4, 2),
+        differences=np.array([project(motion, outline) for outline in match.differences]).reshape(-1, 4, 2),
     )
 
 

@@ -67,15 +67,20 @@ class Recording:
             stamp = following if time is None else max(round(time / self._tick), self._last_stamp + 1)
             self._last_stamp, self._last_duration = stamp, max(1, round((duration or 1 / self._rate) / self._tick))
             frame.pts, frame.duration, frame.time_base = stamp, self._last_duration, self._tick
-            self._stream.container.mux(self._stream.encode(frame))
+            self._encode(frame)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._stream is not None:
-            with self._reporting(), self._stream.container as container:
-                container.mux(self._stream.encode(None))
+            with self._reporting(), self._stream.container:
+                self._encode(None)
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = packet.duration or self._last_duration  # or an MP4 from older FFmpeg lacks its last frame
+            self._stream.container.mux(packet)
 
     def _open(self, width: int, height: int) -> None:
         kind, container_options, codec, codec_options, pixel_format = self._encoding

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import av
 import cv2
@@ -18,6 +18,8 @@ USUAL_RATE, HIGHEST_RATE = Fraction(30), 1000  # frames a second: the first stan
 # These containers state their length. FFmpeg works out that of others from the file, so a cut does not show there.
 STATE_THEIR_LENGTH = {"mp4", "matroska", "avi", "flv", "asf"}
 SLACK_SECONDS, SLACK_SHARE = 1.0, 0.02  # a sound file may end this much before its stated length, both together
+# Before version 19, PyAV refuses a file whose title or other tag is not UTF-8, unless it is told not to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 class TimedFrame(NamedTuple):
@@ -41,7 +43,9 @@ class VideoFile:
         if not Path(name).exists():
             raise PictureError(f"{name}: there is no such file")
         try:  # a playlist may name other files, but nothing on the network
-            self._container = av.open(ffmpeg_url(Path(name)), container_options={"protocol_whitelist": "file"})
+            self._container = av.open(
+                ffmpeg_url(Path(name)), container_options={"protocol_whitelist": "file"}, **ANY_TAGS
+            )
         except av.FFmpegError as error:
             raise PictureError(f"{name}: not a readable video ({error.strerror})") from None
         stream = self._container.streams.best("video")
@@ -61,7 +65,7 @@ class VideoFile:
         start, converter = self._seconds(self._stream.start_time), VideoReformatter()
         shown: TimedFrame | None = None  # held back until the next frame tells how long it lasts
         for frame in self._decoded():
-            time = None if frame.time is None else frame.time - start
+            time = None if frame.pts is None else self._seconds(frame.pts) - start
             if shown:
                 if time is not None and time < shown.time - SLACK_SECONDS:  # joined streams each start again
                     start -= shown.time + shown.duration - time
@@ -111,7 +115,7 @@ class VideoFile:
 
     def _check_whole(self, last_time: float) -> None:
         stated = self._stated_seconds()
-        ends_early = self._cut_short or self._reached + SLACK_SECONDS < (1 - SLACK_SHARE) * stated
+        ends_early = self._cut_short or self._reached + max(SLACK_SECONDS, 1 / self.rate) < (1 - SLACK_SHARE) * stated
         if ends_early and STATE_THEIR_LENGTH.intersection(self._container.format.name.split(",")):
             raise PictureError(f"{self.name}: truncated or damaged after {last_time:.1f} of its {stated:.1f} seconds")
         if self._damaged:
