@@ -36,6 +36,7 @@ def copy(source, target, skip=0.0, sound=0):
             if packet.dts is not None:
                 early = round(skip / packet.time_base)
                 packet.pts, packet.dts, packet.stream = packet.pts - early, packet.dts - early, picture
+                packet.duration = round(0.1 / packet.time_base)
                 new.mux(packet)
         if voice:
             silence = av.AudioFrame.from_ndarray(np.zeros((2, 8000 * sound), np.float32), "fltp", "stereo")
