@@ -24,6 +24,7 @@ def read(tmp_path, content, columns=COLUMNS):
         "file,label\ra.jpg,007\rb.jpg,Café\r",
         "file;label\na.jpg;007\nb.jpg;Café\n",
         "file\tlabel\na.jpg\t007\nb.jpg\tCafé\n",
+        "```csv\nfile,label\na.jpg,007\0\nb.jpg,Café\n```\n",
         "sep=;\nfile;label\na.jpg;007\nb.jpg;Café\n",
         "My covers, 2024,\n,,\n\nfile,label,\na.jpg,007,\n,,\n\nb.jpg,Café,\n,,\n",
         ' Image , LABEL \n a.jpg , "007"\nb.jpg,Café\n',

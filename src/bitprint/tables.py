@@ -20,6 +20,7 @@ DELIMITERS = ",;\t|"
 HEADER_ROWS = 50  # titles and notes above the header never run longer
 MAX_TABLE_BYTES = 1_000_000_000  # room for ten million rows of paths and labels
 FORMULA = re.compile(r"'*\s*[=+\-@]")  # how a formula starts, behind any apostrophes that already guard it
+FENCE = re.compile(r"```\w*")  # a table that was pasted from a chat or a Markdown page has these lines around it
 RESAVE = 'save it from the spreadsheet as "CSV UTF-8"'
 
 
@@ -131,10 +132,10 @@ def _records(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, lis
     line = 1
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = [cell.rstrip("\0").strip() for cell in record]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
+            if cells and not (len(cells) == 1 and FENCE.fullmatch(cells[0])):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
