@@ -8,6 +8,7 @@ import json
 import pickle
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,6 @@ from bitprint.parallel import ordered_map
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.judge import Judge
 from bitprint.recognition.survey import Survey, looks_for
-from bitprint.storage import store
 from bitprint.verify.clues import Clues
 from bitprint.verify.significance import DECIMALS, NULL_MODE, TREES_FILE, is_hollow, p_value
 
@@ -48,12 +48,8 @@ class Galleries:
     def of(self, labels: list[str], reprints: int = 0) -> Catalogue:
         """With `reprints`, the first label's picture is there that many more times."""
         small = Gallery()
-        with self.large._database.reading() as source, small._database.writing() as sql:
-            for number, label in enumerate([*labels, *labels[:1] * reprints]):
-                for _, picture in store.records(source, "label = ?", label):
-                    store.insert(
-                        sql, picture, label if number < len(labels) else f"{label}#{number}", "{}", small.model
-                    )
+        chosen = [(label, label) for label in labels] + [(labels[0], f"{labels[0]}#{k}") for k in range(reprints)]
+        small.copy_from(self.large, [replace(view, label=new) for old, new in chosen for view in self.large.views(old)])
         return small.catalogue()
 
     def named(self, start: str) -> list[str]:

@@ -33,6 +33,10 @@ class GalleryError(BitprintError):
     """A gallery cannot be opened or changed."""
 
 
+class DamagedGalleryError(GalleryError):
+    """Something that a gallery stored has been changed or lost."""
+
+
 class UnknownReferenceError(GalleryError, LookupError):
     """No reference has the label or id that was asked for."""
 

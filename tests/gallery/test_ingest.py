@@ -9,7 +9,7 @@ from PIL import Image
 
 from bitprint import Gallery
 from bitprint.errors import ArgumentError, FeaturelessError, PictureError, TableError, UnknownReferenceError
-from bitprint.gallery import ingest
+from bitprint.gallery import examining
 from bitprint.gallery.jobs import folder_jobs
 from bitprint.gallery.listing import with_listing
 
@@ -77,20 +77,22 @@ def test_sync_follows_the_folder_and_decodes_only_what_changed(folder, cover, mo
     gallery.edit("cover0", metadata={"k": "moved"})
     gallery.edit("cover1", rename="my name", metadata={"k": "changed"})
     (folder / "cover0.jpg").rename(folder / "renamed.jpg")
-    Image.fromarray(cover(9)).save(folder / "cover1.jpg")
+    gallery.edit("cover5", rename="old title", metadata={"isbn": "1"})
+    Image.fromarray(cover(1)[20:, 10:]).save(folder / "cover1.jpg")  # scanned again
+    Image.fromarray(cover(9)).save(folder / "cover5.jpg")  # another item
     (folder / "cover2.jpg").unlink()
     os.utime(folder / "cover3.jpg", (1, 1))
     (folder / "cover4.jpg").write_bytes(b"half written")
-    prepared, prepare = [], ingest.prepare
+    prepared, prepare = [], examining.prepare
     monkeypatch.setattr(
-        ingest, "prepare", lambda picture, *rest: prepared.append(picture.name) or prepare(picture, *rest)
+        examining, "prepare", lambda picture, *rest: prepared.append(picture.name) or prepare(picture, *rest)
     )
     gallery.add_folder(folder, sync=True)
-    assert prepared == [str(folder / "cover1.jpg")]
+    assert sorted(prepared) == [str(folder / "cover1.jpg"), str(folder / "cover5.jpg")]
     assert labels(gallery) == ["cover3", "cover4", "cover5", "from elsewhere", "my name", "renamed"]
     assert (gallery.get(before["cover0"].id).label, gallery.views("renamed")[0].metadata) == ("renamed", {"k": "moved"})
-    assert gallery.recognize(cover(9)).best.metadata == {"k": "changed"}
-    assert gallery.recognize(cover(1)).status == "unknown"
+    assert [gallery.recognize(cover(k)).best.metadata for k in (1, 9)] == [{"k": "changed"}, {}]
+    assert gallery.recognize(cover(5)).status == "unknown"
 
 
 def test_sync_follows_two_files_that_swap_names(folder, cover):

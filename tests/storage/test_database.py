@@ -129,7 +129,7 @@ def test_a_full_disk_loses_nothing(stored, cover, monkeypatch):
         gallery.add_many(map(cover, range(10, 40)), map(str, range(10, 40)))
         assert gallery.recognize(cover(39)).best.label == "39"
         assert len(list((stored / "index").glob("*.words"))) == 2
-        gallery._database._writer.execute("PRAGMA max_page_count = 1")
+        gallery._database._open[0].writer.execute("PRAGMA max_page_count = 1")
         with pytest.raises(GalleryError, match="full"):
             gallery.add(cover(41), "no room")
     monkeypatch.undo()
@@ -142,7 +142,7 @@ def test_growing_one_at_a_time_keeps_few_segments(tmp_path, cover):
             gallery.add(cover(seed, (120, 160)), str(seed))
             if seed % 7 == 0:
                 assert gallery.recognize(cover(seed // 2, (120, 160))).best.label == str(seed // 2)
-        assert len(gallery.catalogue().index.segments) <= 3
+        assert len(gallery.catalogue().indexes[0].segments) <= 3
         assert len(list((tmp_path / "g/index").glob("*.words"))) <= 3
 
 

@@ -10,7 +10,7 @@ from bitprint.cli.console import fail
 from bitprint.cli.count import count
 from bitprint.cli.demo import demo
 from bitprint.cli.evaluate import evaluate
-from bitprint.cli.manage import add, check, edit, info, list_references, remove
+from bitprint.cli.manage import add, backup, check, edit, info, list_references, remove
 from bitprint.cli.recognize import recognize
 from bitprint.cli.serve import serve
 from bitprint.cli.video import video
@@ -32,6 +32,7 @@ app.command()(edit)
 app.command("list")(list_references)
 app.command()(info)
 app.command()(check)
+app.command()(backup)
 app.command()(video)
 app.command()(serve)
 app.command()(classify)

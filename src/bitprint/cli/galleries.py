@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bitprint.cli.console import counted, fail, progress, tell
-from bitprint.errors import ArgumentError, GalleryError
+from bitprint.errors import ArgumentError, DamagedGalleryError, GalleryError
 
 if TYPE_CHECKING:
     from bitprint.cluster import ShardedGallery
@@ -77,10 +78,11 @@ def key_values(pairs: list[str] | None) -> dict[str, str]:
 def _remembered(folder: Path, label_from: LabelSource) -> tuple["Gallery", int]:
     """The folder's pictures, through a gallery in the cache that follows it, so that only changes are described."""
     from bitprint.gallery import Gallery
-    from bitprint.gallery.jobs import folder_jobs
+    from bitprint.gallery.jobs import folder_jobs, with_label
     from bitprint.jit.compiler import cache_folder
 
-    jobs = folder_jobs(folder, label_from.value)
+    # Under labels of their own, two files with the same bytes stay two references.
+    jobs = [with_label(job, str(job.label)) for job in folder_jobs(folder, label_from.value)]
     if not jobs:
         raise ArgumentError(f"{folder}: there are no pictures in this folder")
     place = cache_folder() / "folders" / hashlib.sha256(os.fsencode(folder / label_from)).hexdigest()[:24]
@@ -102,6 +104,10 @@ def _remembered(folder: Path, label_from: LabelSource) -> tuple["Gallery", int]:
 
     try:
         place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds copies of the user's pictures
-        return follow(Gallery(place))
+        try:
+            return follow(Gallery(place))
+        except DamagedGalleryError:
+            shutil.rmtree(place)
+            return follow(Gallery(place))
     except (OSError, GalleryError):  # no room or no right to keep a cache: it only saves time
         return follow(Gallery())

@@ -1,4 +1,4 @@
-"""`bitprint add | remove | edit | list | info | check`."""
+"""`bitprint add | remove | edit | list | info | check | backup`."""
 
 import json
 from contextlib import ExitStack
@@ -22,7 +22,7 @@ from bitprint.cli.galleries import (
 from bitprint.errors import ArgumentError, UnknownReferenceError
 
 if TYPE_CHECKING:
-    from bitprint.gallery.ingest import Job
+    from bitprint.gallery.job import Job
     from bitprint.results import Reference, Skipped
 
 
@@ -48,7 +48,7 @@ def add(
     """Add pictures to a stored gallery, making it if need be."""
     from bitprint.cluster import Cluster, ShardedGallery, is_sharded
     from bitprint.gallery import Gallery
-    from bitprint.gallery.jobs import with_detail
+    from bitprint.gallery.jobs import with_changes, with_detail
     from bitprint.gallery.listing import with_listing
     from bitprint.images.folders import expand_wildcards
 
@@ -58,11 +58,14 @@ def add(
         raise ArgumentError("name the pictures to add, or a table of them with --csv")
     if sync and not folders:
         raise ArgumentError("--sync follows folders: name at least one")
-    jobs = _jobs(places, label, label_from, key_values(metadata))
+    jobs, changes = _jobs(places, label, label_from), key_values(metadata)
     strays: list[Skipped] = []
     if csv:
         jobs, strays = with_listing(jobs, csv, list(dict.fromkeys(p if p.is_dir() else p.parent for p in places)))
-    jobs = [with_detail(job, detail) for job in jobs]
+    jobs = [
+        with_detail(with_changes(job, {key: job.changes.get(key) or value for key, value in changes.items()}), detail)
+        for job in jobs
+    ]
     with ExitStack() as stack:
         options = {}
         if shards or is_sharded(gallery_path):
@@ -114,24 +117,53 @@ def edit(
     rename: Annotated[str | None, typer.Option(metavar="LABEL", help="The new label.")] = None,
     setting: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Set metadata.")] = None,
     unset: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Take metadata away.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with a label column; the rest is metadata to set.")
+    ] = None,
 ) -> None:
     """Change labels and metadata in a stored gallery."""
-    values = key_values(setting)
-    if rename is None and not values and not unset:
-        raise ArgumentError("say what to change: --rename, --set or --unset")
+    changes = dict.fromkeys(unset or ()) | key_values(setting)
+    if csv:
+        if changes or (label, reference_id, rename) != (None, None, None):
+            raise ArgumentError("--csv takes all its changes from the table: give no label or other option with it")
+        _edit_from_table(gallery_path, csv)
+        return
+    if rename is None and not changes:
+        raise ArgumentError("say what to change: --rename, --set, --unset or --csv")
     with open_stored(gallery_path) as gallery:
-        for reference in gallery.edit(label, id=reference_id, rename=rename):
-            kept = {key: value for key, value in reference.metadata.items() if key not in (unset or ())}
-            _show(gallery.edit(id=reference.id, metadata=kept | values)[0], as_json=False)
+        for reference in gallery.edit(label, id=reference_id, rename=rename, changes=changes or None):
+            _show(reference, as_json=False)
 
 
-def list_references(gallery_path: AnyGallery, as_json: AsJson = False) -> None:
+def list_references(
+    gallery_path: AnyGallery,
+    as_json: AsJson = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a table of labels and metadata, for `edit --csv`.")
+    ] = None,
+) -> None:
     """List a gallery's references: id, label, quality and metadata."""
+    from bitprint.gallery.label_table import LabelTable
+
     gallery, failures = open_any(gallery_path)
     with gallery:
-        for reference in gallery:
+        if csv:
+            table = LabelTable(gallery)
+            table.write(csv)
+            tell(f"wrote {counted(len(table), 'label')} to {csv}")
+        for reference in gallery if as_json or not csv else ():
             _show(reference, as_json)
     raise typer.Exit(1 if failures else 0)
+
+
+def backup(
+    gallery_path: StoredGallery,
+    destination: Annotated[Path, typer.Argument(help="A missing or empty folder.")],
+) -> None:
+    """Copy a stored gallery exactly, even while it is in use."""
+    with open_stored(gallery_path) as gallery:
+        gallery.backup(destination)
+    say(f"copied {gallery_path} to {destination}")
 
 
 def info(gallery_path: StoredGallery, as_json: AsJson = False) -> None:
@@ -146,13 +178,20 @@ def info(gallery_path: StoredGallery, as_json: AsJson = False) -> None:
 
 
 def check(gallery_path: AnyGallery, label_from: LabelFrom = LabelSource.file, as_json: AsJson = False) -> None:
-    """Rate each reference from 0 to 100, worst first, with its weaknesses and twins."""
+    """Look for damage, and rate each reference from 0 to 100, worst first, with its weaknesses and twins."""
     gallery, failures = open_any(gallery_path, label_from)
     checked = []
-    with gallery, progress("Checking", len(gallery)) as advance:
-        for reference in gallery.check():
-            checked.append(reference)
-            advance()
+    with gallery:
+        with progress("Verifying", None) as advance:
+            damage = gallery.verify(advance)
+        for found in damage:
+            fail(str(found))
+        if not all(found.repaired for found in damage):
+            raise typer.Exit(1)
+        with progress("Rating", len(gallery)) as advance:
+            for reference in gallery.check(found.id for found in gallery):
+                checked.append(reference)
+                advance()
     for reference in sorted(checked, key=lambda reference: reference.quality):
         if as_json:
             say_json(reference.to_dict())
@@ -161,19 +200,31 @@ def check(gallery_path: AnyGallery, label_from: LabelFrom = LabelSource.file, as
     tell(
         f"{sum(bool(reference.reasons) for reference in checked):,} of {counted(len(checked), 'reference')} to look at"
     )
-    raise typer.Exit(1 if failures else 0)
+    raise typer.Exit(1 if failures or damage else 0)
 
 
-def _jobs(places: list[Path], label: str | None, label_from: LabelSource, metadata: dict[str, str]) -> "list[Job]":
-    from bitprint.gallery.collection import check_not_empty
-    from bitprint.gallery.jobs import folder_jobs, make_job, with_metadata
+def _jobs(places: list[Path], label: str | None, label_from: LabelSource) -> "list[Job]":
+    """A job for each picture or page."""
+    from bitprint.gallery.jobs import check_not_empty, file_jobs, make_job, page_jobs, with_label
 
     jobs = []
     for place in places:
-        found = folder_jobs(place, label_from.value) if place.is_dir() else [make_job(place, None, None)]
+        found = file_jobs(place, label_from.value) if place.is_dir() else [make_job(place, None, None)]
         check_not_empty(place, found)
-        jobs += found if label is None else [make_job(job.picture, label, None) for job in found]
-    return [with_metadata(job, metadata) for job in jobs] if metadata else jobs
+        jobs += found if label is None else [with_label(job, label) for job in found]
+    return [page for job in jobs for page in page_jobs(job)]
+
+
+def _edit_from_table(gallery_path: Path, table: Path) -> None:
+    from bitprint.gallery.label_table import LabelTable
+
+    with open_stored(gallery_path) as gallery:
+        changes, strays = LabelTable(gallery).read_changes(table)
+        gallery.edit_many(changes)
+    for stray in strays:
+        fail(stray.reason)
+    say(f"updated {counted(len(changes), 'label')}")
+    raise typer.Exit(1 if strays else 0)
 
 
 def _show(reference: "Reference", as_json: bool) -> None:

@@ -20,8 +20,7 @@ from bitprint.cluster.workers import batched, opened, portable
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.ingest import Job
-from bitprint.gallery.jobs import Metadata
+from bitprint.gallery.job import Job, Metadata
 from bitprint.images import Picture
 from bitprint.images.picture import name_of
 from bitprint.model import default_model
@@ -29,7 +28,9 @@ from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.results import AddReport, Reference, Skipped
 from bitprint.search import nearest_of
 from bitprint.search.tags import LARGEST_ID, OWNER_SHIFT, owners_of
-from bitprint.storage.store import checked_label
+from bitprint.storage.backup import copy_file, filling
+from bitprint.storage.integrity import Damage
+from bitprint.storage.references import checked_label
 from bitprint.verify.entry import Entry
 
 MARKER = "shards.json"
@@ -110,9 +111,14 @@ class ShardedGallery(Collection):
         id: int | None = None,
         rename: str | None = None,
         metadata: Metadata | None = None,
+        changes: Metadata | None = None,
     ) -> list[Reference]:
         """As `Gallery.edit`."""
-        return self._change(label, id, _edit, rename, metadata)
+        return self._change(label, id, _edit, {"rename": rename, "metadata": metadata, "changes": changes})
+
+    def edit_many(self, changes: Mapping[str, Metadata]) -> list[Reference]:
+        """As `Gallery.edit_many`, a label at a time."""
+        return [view for label, keys in changes.items() for view in self.edit(label, changes=keys)]
 
     def get(self, id: int) -> Reference:
         return self._public(id % self.shards, self._by_id(Gallery.get, id))
@@ -129,6 +135,26 @@ class ShardedGallery(Collection):
         parts = list(self.everywhere(Gallery.info).values())
         sums = {key: sum(part[key] for part in parts) for key in ("references", "labels", "bytes")}
         return {**parts[0], **sums, "shards": self.shards}
+
+    def verify(self, progress: Callable[[], None] | None = None) -> list[Damage]:
+        """As `Gallery.verify`, for each shard. A message has the id that a reference has in its shard."""
+        return [
+            Damage(
+                f"shard-{shard}: {found.message}",
+                found.repaired,
+                found.reference_id and found.reference_id * self.shards + shard,
+            )
+            for shard, damage in self.everywhere(Gallery.verify).items()
+            for found in damage
+        ]
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """As `Gallery.backup`. Each shard is copied at a moment of its own, by this process."""
+        with filling(Path(path), self.path):
+            for shard in range(self.shards):
+                with Gallery(self.path / f"shard-{shard}", create=False) as gallery:
+                    gallery.backup(Path(path, f"shard-{shard}"))
+            copy_file(self.path / MARKER, Path(path, MARKER))
 
     def catalogue(self) -> Catalogue:
         return _Shards(self)
@@ -292,5 +318,5 @@ def _remove(gallery: Gallery, ids: list[int]) -> list[Reference]:
     return [removed for found in ids for removed in gallery.remove(id=found)]
 
 
-def _edit(gallery: Gallery, ids: list[int], rename: str | None, metadata: Metadata | None) -> list[Reference]:
-    return [edited for found in ids for edited in gallery.edit(id=found, rename=rename, metadata=metadata)]
+def _edit(gallery: Gallery, ids: list[int], options: Mapping[str, Any]) -> list[Reference]:
+    return [edited for found in ids for edited in gallery.edit(id=found, **options)]

@@ -11,14 +11,16 @@ from typing import Any, Literal, Self, TypeVar
 from bitprint.cluster.connection import Call, Connection
 from bitprint.errors import ArgumentError, GalleryError, PictureError
 from bitprint.gallery import Gallery
-from bitprint.gallery.ingest import Job, Outcome, examine, recall
-from bitprint.gallery.jobs import Metadata, checked_many, folder_jobs, make_job, many_jobs, with_detail
+from bitprint.gallery.examining import Outcome, examine, recall
+from bitprint.gallery.job import Job, Metadata
+from bitprint.gallery.jobs import checked_many, folder_jobs, make_job, many_jobs, with_detail
 from bitprint.gallery.recognizer import Question
 from bitprint.images import Channels, Picture, PictureLike, load
 from bitprint.model import Model
 from bitprint.parallel import ordered_map
 from bitprint.results import AddReport, Result
-from bitprint.storage.database import FILE_NAME, Database
+from bitprint.storage.database import Database
+from bitprint.storage.folder import FILE_NAME
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -60,7 +62,7 @@ class Cluster:
         """Each job with its outcome, in order. What the gallery already has is not sent."""
 
         def recalled(job: Job) -> tuple[Job, Outcome | Picture]:
-            return job.without_picture(), recall(job, database)
+            return job.without_pixels(), recall(job, database)
 
         work = partial(_prepare_all, model=database.model)
         return self._spread(work, ordered_map(recalled, jobs), lambda job, picture: (picture, job.detail))

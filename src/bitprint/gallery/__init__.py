@@ -1,6 +1,6 @@
-"""`Gallery`: the store, adding to it, and the order of the steps that recognise a photo."""
+"""`Gallery`: adding, naming and editing references, and asking about photos."""
 
 from bitprint.gallery.gallery import Gallery
-from bitprint.storage.database import is_gallery
+from bitprint.storage.folder import is_gallery
 
 __all__ = ["Gallery", "is_gallery"]

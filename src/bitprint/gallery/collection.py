@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Literal, Self
 
-from bitprint.errors import PictureError
-from bitprint.gallery.ingest import Job
-from bitprint.gallery.jobs import Metadata, folder_jobs, make_job, many_jobs, with_detail
+from numpy.typing import ArrayLike
+
+from bitprint.errors import DamagedGalleryError, FeaturelessError
+from bitprint.gallery.job import Job, Metadata
+from bitprint.gallery.jobs import check_not_empty, folder_jobs, make_job, many_jobs, page_jobs, view_job, with_detail
 from bitprint.gallery.recognizer import Recognizer
 from bitprint.images import Channels, PictureLike
 from bitprint.parallel import ordered_map
 from bitprint.recognition.twins import with_twins
 from bitprint.results import AddReport, Reference
+from bitprint.storage.integrity import Damage
 
 
 class Collection(Recognizer):
@@ -34,8 +37,25 @@ class Collection(Recognizer):
         The same picture under the same label is not added twice. With `replace`, the label's other views are removed
         in the same step. `channels` says whether a colour array is "rgb" or "bgr". With `detail`, a large
         picture is kept finely enough to be found by a small part of it.
+
+        Each page of a PDF or TIFF that is not blank becomes a reference, "LABEL page 2", and the first is returned.
         """
-        return self.put(with_detail(make_job(picture, label, metadata, channels), detail), replace)
+        added, blanks = [], []
+        for job in page_jobs(with_detail(make_job(picture, label, metadata, channels), detail)):
+            try:
+                added.append(self.put(job, replace))
+            except FeaturelessError as error:
+                blanks.append(error)
+        if not added:
+            raise blanks[0]
+        return added[0]
+
+    def add_view(self, photo: PictureLike, label: str, corners: ArrayLike, *, channels: Channels = None) -> Reference:
+        """Learn from a correction: the object in a photo, straightened, becomes a view of `label`.
+
+        `corners` is (4, 2): the object's top-left, top-right, bottom-right and bottom-left, as in `Match.corners`.
+        """
+        return self.put(view_job(photo, label, corners, channels), False)
 
     def add_many(
         self,
@@ -70,8 +90,17 @@ class Collection(Recognizer):
         return self.ingest(jobs, sync=[folder] if sync else [], progress=progress)
 
     def check(self, ids: Iterable[int] | None = None) -> Iterator[Reference]:
-        """Every reference, or those with the ids, with its twins found and its quality lowered for them."""
+        """Every reference, or those with the ids, with its twins found and its quality lowered for them.
+
+        With no ids it first calls `verify`, and raises if there is damage that was not repaired.
+        """
+        if ids is None and (damage := [found for found in self.verify() if not found.repaired]):
+            raise DamagedGalleryError(damage[0].message + (f" (and {len(damage) - 1} more)" if damage[1:] else ""))
         return ordered_map(partial(with_twins, self.catalogue()), self if ids is None else map(self.get, ids))
+
+    @abstractmethod
+    def verify(self, progress: Callable[[], None] | None = None) -> list[Damage]:
+        """Read all that is stored, repair what can be made again, and return the damage that was found."""
 
     @abstractmethod
     def put(self, job: Job, replace: bool) -> Reference:
@@ -112,9 +141,3 @@ class Collection(Recognizer):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def check_not_empty(folder: str | os.PathLike[str], jobs: list[Job]) -> None:
-    """An empty folder is more often a wrong path or an unmounted drive than a wish to remove everything."""
-    if not jobs:
-        raise PictureError(f"{os.fsdecode(folder)}: there are no pictures in this folder")

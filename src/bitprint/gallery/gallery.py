@@ -1,24 +1,32 @@
 """The public face of a gallery."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bitprint.errors import ArgumentError, BitprintError, GalleryError, UnknownReferenceError
+from bitprint.errors import ArgumentError, BitprintError, GalleryError, PictureError, UnknownReferenceError
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.ingest import Examiner, Ingest, Job, absolute, examine, examine_on_threads
-from bitprint.gallery.jobs import Metadata
+from bitprint.gallery.departures import Departures
+from bitprint.gallery.editing import edited
+from bitprint.gallery.examining import Examiner, examine, examine_on_threads, with_stored_detail
+from bitprint.gallery.ingest import Ingest
+from bitprint.gallery.job import Job, Metadata
 from bitprint.model import Model, default_model
 from bitprint.recognition.catalogue import Catalogue
+from bitprint.recognition.preparing import Prepared
 from bitprint.results import AddReport, Reference
-from bitprint.storage import store
-from bitprint.storage.catalogue import LocalCatalogue
-from bitprint.storage.database import Database
+from bitprint.storage import integrity, pictures, references
+from bitprint.storage.backup import back_up
+from bitprint.storage.database import FileDatabase, MemoryDatabase
+from bitprint.storage.folder import bytes_below
+from bitprint.storage.folding import folded
 from bitprint.storage.indexer import Indexer
 from bitprint.storage.migration import migrated
+from bitprint.storage.references import checked_label
 from bitprint.storage.schema import FORMAT_VERSION
+from bitprint.storage.transfer import Transfer
 
 
 class Gallery(Collection):
@@ -41,9 +49,10 @@ class Gallery(Collection):
     ):
         self.path = None if path is None else Path(path).absolute()
         self.model = model or default_model()
-        self._database = migrated(Database(self.path, self.model, create, read_only))
+        database = FileDatabase(self.path, self.model, create, read_only) if self.path else MemoryDatabase(self.model)
+        database.read_only |= read_only
+        self._database = migrated(database)
         self._indexer = Indexer(self._database)
-        self._view: LocalCatalogue | None = None
 
     def ingest(
         self,
@@ -54,26 +63,34 @@ class Gallery(Collection):
         examiner: Examiner = examine_on_threads,
     ) -> AddReport:
         self._database.check_writable()
-        folders = [absolute(Path(folder, "x"))[:-1] for folder in sync]
-        run = Ingest(self._database, self._indexer, sync=bool(folders), progress=progress)
-        if folders:
+        departures = None
+        if folders := list(sync):
             jobs = list(jobs)
-            run.note_departed(folders, {job.source for job in jobs})
-        return run.run(examiner(jobs, self._database))
+            departures = Departures.below(folders, jobs, self._database)
+        outcomes = examiner((with_stored_detail(job, self._database) for job in jobs), self._database)
+        return Ingest(self._database, self._indexer, False, departures, self._is_same_item).run(outcomes, progress)
 
-    def put(self, job: Job, replace: bool) -> Reference:
+    def submit(self, job: Job, replace: bool = False) -> AddReport:
+        """Do one job, and report whether it added anything. A picture that cannot be used raises its error."""
         self._database.check_writable()
+        job = with_stored_detail(job, self._database)
         outcome = examine(job, self.model, self._database)
         if isinstance(outcome, BitprintError):
             raise outcome
-        report = Ingest(self._database, self._indexer, replace=replace).run([(job, outcome)])
+        report = Ingest(self._database, self._indexer, replace).run([(job, outcome)])
+        if report.skipped:
+            raise PictureError(report.skipped[0].reason)
+        return report
+
+    def put(self, job: Job, replace: bool) -> Reference:
+        report = self.submit(job, replace)
         return (report.added + report.updated + report.unchanged)[0]
 
     def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
         """Remove every view of a label, or the one reference with an id, and return what was removed."""
         with self._database.writing() as sql:
-            doomed = store.named(sql, label, id)
-            store.delete(sql, doomed)
+            doomed = references.chosen(sql, label, id, salvage=True)
+            references.delete(sql, doomed)
         self._indexer.upkeep()
         return doomed
 
@@ -84,79 +101,117 @@ class Gallery(Collection):
         id: int | None = None,
         rename: str | None = None,
         metadata: Metadata | None = None,
+        changes: Metadata | None = None,
     ) -> list[Reference]:
-        """Give every view of a label, or one reference, a new label or new metadata, and return them as changed."""
-        new_label = None if rename is None else store.checked_label(rename)
-        text = None if metadata is None else store.metadata_text(metadata)
+        """Change every view of a label, or one reference, and return them as changed.
+
+        `metadata` takes the place of the old. `changes` sets some keys, or takes away those whose value is None.
+        """
         with self._database.writing() as sql:
-            return [store.update(sql, reference, new_label, text) for reference in store.named(sql, label, id)]
+            return edited(sql, label, id, rename, metadata, changes)
+
+    def edit_many(self, changes: Mapping[str, Metadata]) -> list[Reference]:
+        """As `edit(label, changes=...)` for each label, all in one step."""
+        with self._database.writing() as sql:
+            return [view for label, keys in changes.items() for view in edited(sql, label, changes=keys)]
 
     def get(self, id: int) -> Reference:
         """The reference with an id."""
         with self._database.reading() as sql:
-            return store.get(sql, id)
+            return references.get(sql, id)
 
     def views(self, label: str) -> list[Reference]:
         """The references under a label, oldest first; empty if there are none."""
         with self._database.reading() as sql:
-            return store.select(sql, "label = ? ORDER BY id", store.checked_label(label))
+            return references.select(sql, "label = ? ORDER BY id", checked_label(label))
 
     def after(self, id: int, limit: int) -> list[Reference]:
         """The next references after an id, oldest first."""
         with self._database.reading() as sql:
-            return store.select(sql, "id > ? ORDER BY id LIMIT ?", id, limit)
+            return references.select(sql, "id > ? ORDER BY id LIMIT ?", id, limit)
 
     def find(self, text: str = "", offset: int = 0, limit: int = 100) -> tuple[int, list[Reference]]:
-        """How many labels contain the text, in any case, and a page of their references, newest first."""
+        """How many references have the text in their label or metadata, and a page of them, newest first.
+
+        Case, accents, Unicode form and spaces at the text's ends do not count.
+        """
         if not 0 <= min(offset, limit) <= max(offset, limit) < 2**63:
             raise ArgumentError("offset and limit must be 0 or more, and under 2^63")
-        # SQLite folds only ASCII, but much faster than Python is called.
-        folded = "iif(length(label) = length(CAST(label AS BLOB)), lower(label), folded(label))"
-        condition, needle = f"(?1 = '' OR instr({folded}, ?1))", store.checked_label(text).casefold()
+        condition, needle = "(?1 = '' OR instr(search_text, ?1))", folded(checked_label(text))
         with self._database.reading() as sql:
             total = sql.execute(f"SELECT count(*) FROM refs WHERE {condition}", [needle]).fetchone()[0]
-            return total, store.select(sql, f"{condition} ORDER BY id DESC LIMIT ?2 OFFSET ?3", needle, limit, offset)
+            page = f"{condition} ORDER BY id DESC LIMIT ?2 OFFSET ?3"
+            return total, references.select(sql, page, needle, limit, offset)
 
     def picture(self, id: int) -> bytes:
         """The gallery's reduced copy of a reference, as a JPEG file."""
-        with self._database.reading() as sql:
-            for (jpeg,) in sql.execute("SELECT jpeg FROM copies WHERE id = ?", [store.get(sql, id).id]).fetchall():
-                return jpeg
+        if jpeg := pictures.copy_of(self._database, self.get(id).id):
+            return jpeg
         raise UnknownReferenceError(f"no reference has id {id}")
+
+    def revision(self) -> int:
+        """A number that rises whenever any process adds, changes or removes a reference."""
+        with self._database.reading() as sql:
+            return sql.execute("SELECT revision FROM settings").fetchone()[0]
 
     def info(self) -> dict[str, Any]:
         """Counts, versions and the bytes on disk, as JSON values."""
         with self._database.reading() as sql:
-            references, labels = sql.execute("SELECT count(*), count(DISTINCT label) FROM refs").fetchone()
+            count, labels = sql.execute("SELECT count(*), count(DISTINCT label) FROM refs").fetchone()
         return {
-            "references": references,
+            "references": count,
             "labels": labels,
-            "bytes": store.bytes_below(self.path) if self.path else 0,
+            "bytes": bytes_below(self.path) if self.path else 0,
             "format_version": FORMAT_VERSION,
             "feature_version": self.model.version,
             "read_only": self._database.read_only,
         }
 
-    def replace_with(self, other: "Gallery", only: Callable[[str], bool] | None = None, index: bool = True) -> None:
+    def verify(self, progress: Callable[[], None] | None = None) -> list[integrity.Damage]:
+        return integrity.verify(self._database, self._indexer, progress)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the gallery exactly, as it is at one moment, into a missing or empty folder. It may be in use."""
+        back_up(self._database, Path(path).absolute())
+
+    def replace_with(
+        self,
+        other: "Gallery",
+        only: Callable[[str], bool] | None = None,
+        index: bool = True,
+        before_dropping: Callable[[list[Reference]], None] | None = None,
+    ) -> None:
         """Make this gallery hold what another does, in one step and with no decoding. Only differences are written.
 
-        It takes a snapshot, restores one, or with an empty `other` clears the gallery. `only` limits it to the labels
-        that it accepts. A snapshot that will not be searched needs no `index`.
+        It takes a snapshot, restores one, or with an empty `other` clears the gallery. A new gallery gets the ids too.
+
+        Args:
+            only: limits it to the labels that this accepts.
+            index: False for a snapshot that will not be searched.
+            before_dropping: is called first with every view of each label that will lose a picture or its metadata.
         """
         if other is self or (self.path and other.path and self.path.samefile(other.path)):
             return
-        held_still = other._database.reading if other._database.read_only else other._database.writing
-        with held_still() as source, self._database.writing() as sql:
-            store.mirror(source, sql, only or (lambda _: True), self.model)
+        with Transfer.between(other._database, self._database) as transfer:
+            transfer.mirror(only or (lambda _: True), before_dropping)
         if index:
             self._indexer.upkeep()
 
+    def copy_from(self, other: "Gallery", originals: Iterable[Reference], index: bool = True) -> list[Reference]:
+        """Copy references of another gallery in one step, under the labels and metadata that they are given with.
+
+        One whose picture is here under that label is left as it is. Returns this gallery's reference for each.
+        """
+        originals = list(originals)
+        with Transfer.between(other._database, self._database) as transfer:
+            copies = transfer.copy(originals)
+        if index:
+            self._indexer.upkeep()
+        return copies
+
     def catalogue(self) -> Catalogue:
         """The gallery as it is now, for one query or one batch."""
-        index, view = self._indexer.current(), self._view
-        if view is None or view.index is not index:
-            view = self._view = LocalCatalogue(self._database, index)
-        return view
+        return self._indexer.current()
 
     def freeze(self) -> None:
         """Refuse changes through this object from now on, as if it had been opened read-only."""
@@ -165,14 +220,17 @@ class Gallery(Collection):
     def close(self) -> None:
         """Release the gallery's files. Every change is already on disk."""
         self._database.close()
-        self._indexer, self._view = Indexer(self._database), None
+        self._indexer = Indexer(self._database)
+
+    def _is_same_item(self, picture: Prepared, earlier: Reference) -> bool:
+        return self.recognize(picture.jpeg, labels=[earlier.label]).tied > 0
 
     def __len__(self) -> int:
         with self._database.reading() as sql:
             return sql.execute("SELECT count(*) FROM refs").fetchone()[0]
 
     def __iter__(self) -> Iterator[Reference]:
-        return store.all_references(self._database)
+        return references.all_references(self._database)
 
     def __repr__(self) -> str:
         return f"Gallery({str(self.path)!r})" if self.path else "Gallery()"

@@ -1,33 +1,70 @@
-"""What callers ask to add, as jobs: each picture with its label and metadata."""
+"""What callers ask to add, as jobs: each picture, or each page of it, with its label and metadata."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bitprint.errors import ArgumentError
-from bitprint.gallery.ingest import Job, file_identity
-from bitprint.images import Channels, PictureLike, find_pictures, label_for
+from bitprint.crops import straighten
+from bitprint.errors import ArgumentError, PictureError
+from bitprint.gallery.job import Job, Metadata, file_identity, path_of
+from bitprint.images import Channels, Page, PictureLike, label_for, load, pages_of, scan_folder
 from bitprint.images.folders import as_label
-from bitprint.storage.store import checked_label, metadata_text
+from bitprint.storage.references import checked_label, checked_metadata
 
-Metadata = Mapping[str, Any]
 Item = TypeVar("Item")
 
 
 def make_job(picture: PictureLike, label: str | None, metadata: Metadata | None, channels: Channels = None) -> Job:
     """With no label, a file is called by its name less the suffix."""
-    text = None if metadata is None else metadata_text(metadata)
+    checked = None if metadata is None else checked_metadata(metadata)
     if label is not None:
-        return Job(picture, checked_label(label), "given", text, channels, *file_identity(picture))
-    name = label_for(Path(Path(picture).name)) if isinstance(picture, str | os.PathLike) else None
-    return Job(picture, name, "file", text, channels, *file_identity(picture))
+        return Job(picture, checked_label(label), "given", checked, channels, *file_identity(picture))
+    path = path_of(picture)
+    name = label_for(Path(path.name)) if path else None
+    if name and isinstance(picture, Page):
+        name = picture.label(name)
+    return Job(picture, name, "file", checked, channels, *file_identity(picture))
+
+
+def upload_job(picture: PictureLike, file_name: str | None, metadata: Metadata | None) -> Job:
+    """For a picture that comes with a file's name, and no file."""
+    name = label_for(Path(Path(file_name.replace("\\", "/")).name)) if file_name else None
+    if name and isinstance(picture, Page):
+        name = picture.label(name)
+    return replace(make_job(picture, None, metadata), label=name)
+
+
+def view_job(photo: PictureLike, label: str, corners: ArrayLike, channels: Channels = None) -> Job:
+    """For the object that lies within four corners of a photo, straightened."""
+    label, picture = checked_label(label), load(photo, channels)
+    view = load(straighten(picture, corners), "rgb" if picture.order_known else None)
+    view.name = f"the object in {picture.name}"
+    return make_job(view, label, None)
+
+
+def page_jobs(job: Job) -> list[Job]:
+    """A job for each page of a PDF or TIFF, labelled with its number. Any other picture's job stays one."""
+    jobs = []
+    for page in [job.picture] if job.problem else pages_of(job.picture):
+        if isinstance(page, Page) and page is not job.picture:
+            label = job.label if job.label is None or job.naming == "folder" else page.label(job.label)
+            source, stamp = file_identity(page)
+            jobs.append(replace(job, picture=page, label=label, source=source, stamp=stamp))
+        else:
+            jobs.append(replace(job, picture=page))
+    return jobs
+
+
+def with_label(job: Job, label: str) -> Job:
+    """The job under a label that a person gave."""
+    return replace(job, label=checked_label(label), naming="given")
 
 
 def with_detail(job: Job, detail: bool) -> Job:
@@ -35,9 +72,9 @@ def with_detail(job: Job, detail: bool) -> Job:
     return replace(job, detail=bool(detail))
 
 
-def with_metadata(job: Job, metadata: Metadata) -> Job:
-    """The job with more metadata."""
-    return replace(job, metadata=metadata_text({**json.loads(job.metadata or "{}"), **metadata}))
+def with_changes(job: Job, changes: Metadata) -> Job:
+    """The job with more metadata keys to set or, where the value is None, to take away."""
+    return replace(job, changes=checked_metadata({**job.changes, **changes}))
 
 
 def many_jobs(
@@ -53,7 +90,7 @@ def many_jobs(
         raise ArgumentError("metadata must be a list, with a mapping or None for each picture")
     notes = None if metadata is None else list(checked_many(metadata, "metadata"))
     for note in notes or ():
-        metadata_text(note)
+        checked_metadata({} if note is None else note)
     lengths = {len(given) for given in (pictures, names, notes) if isinstance(given, Sized)}
     uneven = ArgumentError("pictures, labels and metadata must be of one length")
     if len(lengths) > 1:
@@ -63,7 +100,7 @@ def many_jobs(
         remaining, count = iter(pictures), 0
         for label, note, picture in zip(names or repeat(None), notes or repeat(None), remaining, strict=False):
             count += 1
-            yield make_job(picture, label, note, channels)
+            yield from page_jobs(make_job(picture, label, note, channels))
         if lengths - {count} or next(remaining, None) is not None:
             raise uneven
 
@@ -71,14 +108,26 @@ def many_jobs(
 
 
 def folder_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file") -> list[Job]:
-    """A job for each picture below a folder."""
-    paths = find_pictures(folder)
-    relatives = [path.relative_to(folder) for path in paths]
+    """A job for each picture, or page, below a folder."""
+    return [page for job in file_jobs(folder, label_from) for page in page_jobs(job)]
+
+
+def file_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file") -> list[Job]:
+    """A job for each picture file below a folder. Those in formats that are not read will be reported as skipped."""
+    scan = scan_folder(folder)
+    relatives = [path.relative_to(folder) for path in scan.pictures]
     jobs = []
-    for path, relative, label in zip(paths, relatives, _labels(relatives, label_from), strict=True):
+    for path, relative, label in zip(scan.pictures, relatives, _labels(relatives, label_from), strict=True):
         shared = label_from == "folder" and len(relative.parts) > 1
-        jobs.append(Job(path, label, "shared" if shared else "file", None, None, *file_identity(path)))
-    return jobs
+        jobs.append(Job(path, label, "folder" if shared else "file", None, None, *file_identity(path)))
+    return jobs + [replace(make_job(found.source, None, None), problem=found.reason) for found in scan.unreadable]
+
+
+def check_not_empty(folder: str | os.PathLike[str], jobs: Sequence[Job]) -> None:
+    """An empty folder is more often a wrong path or an unmounted drive than a wish to remove everything."""
+    if all(job.problem for job in jobs):
+        reason = f" that can be read: {jobs[0].problem}" if jobs else ""
+        raise PictureError(f"{os.fsdecode(folder)}: there are no pictures in this folder{reason}")
 
 
 def checked_many(items: Iterable[Item], name: str) -> Iterable[Item]:

@@ -16,7 +16,7 @@ from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.recognition.judge import Judge, Verdict
 from bitprint.recognition.survey import Survey, looks_for
 from bitprint.results import Result
-from bitprint.storage.store import checked_label
+from bitprint.storage.references import checked_label
 
 ALPHA = 0.001
 MIRROR_HANDICAP = 0.75  # a symmetrical design is reported as it is, unless its mirror image is this much better

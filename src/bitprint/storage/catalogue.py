@@ -1,27 +1,32 @@
 """A stored gallery as recognition sees it."""
 
-import json
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from bitprint.features.keypoints import Keypoints
 from bitprint.recognition.catalogue import Selection
-from bitprint.search import Index
-from bitprint.storage import store
+from bitprint.search import Index, nearest_of
+from bitprint.storage import pictures, references
 from bitprint.storage.database import Database
 from bitprint.verify.entry import Entry
 
 
 class LocalCatalogue:
-    """The view through one index. It remembers the last selection, so that a batch looks it up once."""
+    """The gallery at one revision. It remembers the last selection, so that a batch looks it up once.
 
-    def __init__(self, database: Database, index: Index) -> None:
-        self.database, self.index, self.model = database, index, database.model
+    Attributes:
+        indexes: between them they hold each reference's current points once. There is usually one.
+        alive: a bool for each id.
+    """
+
+    def __init__(self, database: Database, indexes: Sequence[Index], alive: np.ndarray) -> None:
+        self.database, self.model, self.indexes, self.alive = database, database.model, indexes, alive
+        self._size = int(np.count_nonzero(alive))
         self._smallest_extent: float | None = None
-        self._size = int(np.count_nonzero(index.alive))
-        self._selected: tuple[Selection | None, np.ndarray] = (None, index.alive)
+        self._selected: tuple[Selection | None, np.ndarray] = (None, alive)
 
     def __len__(self) -> int:
         return self._size
@@ -37,35 +42,33 @@ class LocalCatalogue:
     def neighbours(
         self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
     ) -> np.ndarray:
-        allowed = self._members(among) if among else self.index.alive
+        allowed = self._members(among) if among else self.alive
         if without:
             allowed = allowed.copy()
             allowed[list(without)] = False
-        return self.index.neighbours(words, probes, allowed)
+        return nearest_of(
+            [
+                index.neighbours(words, probes, allowed if index.alive is self.alive else allowed & index.alive)
+                for index in self.indexes
+            ]
+        )
 
     def entries(self, ids: list[int]) -> list[Entry]:
-        with self.database.reading() as sql:
-            rows = store.entries(sql, ids)
+        fetch_copy = partial(pictures.copy_of, self.database)
         return [
-            Entry(found, Keypoints.from_bytes(points), order_known, thumbnail, partial(self._copy, found.id))
-            for found, points, order_known, thumbnail in rows
+            Entry(found, Keypoints.from_bytes(points), order_known, thumbnail, partial(fetch_copy, found.id))
+            for found, points, order_known, thumbnail in pictures.candidates(self.database, ids)
         ]
-
-    def _copy(self, reference_id: int) -> bytes | None:
-        with self.database.reading() as sql:
-            return store.copy_of(sql, reference_id)
 
     def _members(self, selection: Selection) -> np.ndarray:
         remembered, members = self._selected
         if remembered != selection:
-            query = "SELECT id, label, metadata FROM refs"
             with self.database.reading() as sql:
                 if selection.labels is None:
-                    rows = sql.execute(f"{query} WHERE instr(metadata, ?)", [selection.needle]).fetchall()
+                    found = references.select(sql, "instr(metadata, ?)", selection.needle)
                 else:
-                    rows = [row for name in selection.labels for row in sql.execute(f"{query} WHERE label = ?", [name])]
-            ids = [found for found, label, text in rows if selection.admits(label, json.loads(text))]
-            members = np.zeros_like(self.index.alive)
-            members[[found for found in ids if found < len(members)]] = True
+                    found = [view for label in selection.labels for view in references.select(sql, "label = ?", label)]
+            members = np.zeros_like(self.alive)
+            members[[f.id for f in found if f.id < len(members) and selection.admits(f.label, f.metadata)]] = True
             self._selected = (selection, members)
         return members

@@ -1,162 +1,269 @@
-"""A gallery's SQLite file: opening it, recognising it, and transactions on it."""
+"""A gallery's database, and transactions on it from any thread or forked process."""
 
 import os
 import sqlite3
 import threading
+import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from bitprint.errors import GalleryError
+from bitprint.errors import DamagedGalleryError, GalleryError
+from bitprint.forks import no_fork
 from bitprint.model import Model
 from bitprint.storage import schema
-from bitprint.storage.schema import APPLICATION_ID, FORMAT_VERSION
+from bitprint.storage.connections import (
+    LONG_READING,
+    READER_PATIENCE,
+    READING,
+    SHORT_READ,
+    WRITER_POLL,
+    Connections,
+    connect,
+    is_busy,
+    may_write,
+)
+from bitprint.storage.folder import FILE_NAME, create_database, has_gallery
+from bitprint.storage.locks import wait_for
 
-FILE_NAME = "gallery.sqlite"
 WRITER_PATIENCE = 3600  # seconds that a writer waits for another
 
 
-def is_gallery(folder: str | os.PathLike[str]) -> bool:
-    """Whether a folder holds a stored gallery, as against pictures."""
-    return Path(folder, FILE_NAME).is_file()
-
-
-class Database:
-    """One connection that reads and one that writes, so that queries go on while a write waits its turn.
-
-    With no folder the database is in memory, and one connection does both.
+class Database(ABC):
+    """Attributes:
+    folder: None if it is in memory.
+    model: what describes its pictures.
     """
 
-    def __init__(self, folder: Path | None, model: Model, create: bool = True, read_only: bool = False) -> None:
+    def __init__(self, folder: Path | None, model: Model, read_only: bool) -> None:
         self.folder, self.model, self.read_only, self.closed = folder, model, read_only, False
-        self._process = os.getpid()
-        self._inherited: list[sqlite3.Connection] = []
-        with self._explained():
-            if folder:
-                self._prepare_folder(folder, create and not read_only)
-            self._connect()
-            try:
-                self._check_format()
-            except BaseException:
-                self.close()
-                raise
+        self.name = str(folder or "the gallery")
+        self._read_lock = threading.RLock()
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """For a quick look at what is committed. Each statement sees one moment; fetch its rows before leaving."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
+        """For a long read, all of which sees one moment."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Wait for whoever is using it, and close it."""
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        """The connection that sees what is committed. Fetch all rows before leaving."""
-        self._after_fork()
-        with self._read_lock, self._explained():
-            yield self._reader
+    def writing(self, patience: float = WRITER_PATIENCE, converting: bool = False) -> Iterator[sqlite3.Connection]:
+        """A transaction, which is on disk when the block ends, or else did not happen.
 
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction, which is on disk when the block ends, or else did not happen."""
+        Unless it is `converting` the gallery, it makes sure that no other process has.
+        """
         self.check_writable()
-        self._after_fork()
-        with self._write_lock, self._explained(), self._writer:
-            self._writer.execute("PRAGMA synchronous = FULL")
-            self._writer.execute("BEGIN IMMEDIATE")
-            yield self._writer
+        with self.explained(), self._transaction(patience) as sql:
+            if not converting:
+                self.check_current(sql)
+            yield sql
 
     def check_writable(self) -> None:
         """Raise unless the gallery can be changed."""
         if self.read_only:
-            raise GalleryError(f"{self.folder or 'the gallery'} is read-only")
+            raise GalleryError(f"{self.name} is read-only")
 
-    def revision(self) -> tuple[int, int]:
-        """A value that differs after any commit, by any process."""
-        with self.reading() as sql:
-            return sql.execute("PRAGMA data_version").fetchone()[0], sql.total_changes
-
-    def copy_to(self, other: "Database") -> None:
-        """Make `other` the same as this one, in one step."""
-        with self.reading() as sql, other._write_lock, other._explained():
-            sql.backup(other._writer)
-
-    def close(self) -> None:
-        """Wait for whoever is using the connections, and close them."""
-        with self._write_lock, self._read_lock:
-            self.closed = True
-            self._reader.close()
-            self._writer.close()
-
-    def _prepare_folder(self, folder: Path, create: bool) -> None:
-        if is_gallery(folder):
-            self.read_only |= not (os.access(folder, os.W_OK) and os.access(folder / FILE_NAME, os.W_OK))
-        elif folder.exists() and (
-            not folder.is_dir() or any(not p.name.startswith((".", FILE_NAME)) for p in folder.iterdir())
-        ):
-            raise GalleryError(f"{folder} is not a bitprint gallery, which is a folder with {FILE_NAME} in it")
-        elif create:
-            folder.mkdir(parents=True, exist_ok=True)
-        else:
-            raise GalleryError(f"there is no gallery at {folder}")
-
-    def _connect(self) -> None:
-        address = ":memory:"
-        if self.folder:
-            address = str(self.folder / FILE_NAME)
-            # SQLite cannot read in WAL mode where it cannot make its side files, unless told that nothing changes.
-            if not os.access(self.folder, os.W_OK) and not (self.folder / f"{FILE_NAME}-wal").exists():
-                address = f"{Path(address).as_uri()}?immutable=1"
-
-        def connect() -> sqlite3.Connection:
-            return sqlite3.connect(
-                address, timeout=WRITER_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
-            )
-
-        self._reader, self._read_lock = connect(), threading.RLock()
-        self._writer, self._write_lock = (
-            (connect(), threading.RLock()) if self.folder else (self._reader, self._read_lock)
-        )
-        self._reader.create_function("folded", 1, str.casefold, deterministic=True)
-
-    def _after_fork(self) -> None:
-        """A forked child must neither use nor close its parent's connections to a file."""
-        if self._process != os.getpid() and self.folder and not self.closed:
-            self._inherited += [self._reader, self._writer]
-            self._connect()
-            self._process = os.getpid()
-
-    def _check_format(self) -> None:
-        def header(sql: sqlite3.Connection) -> tuple[int, int, int]:
-            tables = "(SELECT count(*) FROM sqlite_master)"
-            return sql.execute(f"SELECT *, {tables} FROM pragma_application_id, pragma_user_version").fetchone()
-
-        if header(self._reader) == (0, 0, 0):  # new, or its creation was cut short
-            self.check_writable()
-            self._writer.execute("PRAGMA auto_vacuum = FULL")
-            with self.writing() as sql:
-                if header(sql) == (0, 0, 0):
-                    schema.upgrade(sql)
-        application, version, _ = header(self._reader)
-        if application != APPLICATION_ID:
-            raise GalleryError(f"{self.folder} is not a bitprint gallery: {FILE_NAME} is another program's database")
-        if version > FORMAT_VERSION:
-            raise GalleryError(
-                f"{self.folder} has format {version}, and this bitprint reads up to {FORMAT_VERSION}: upgrade bitprint"
-            )
-        if self._reader.execute("SELECT feature_version FROM settings").fetchone()[0] > self.model.version:
-            raise GalleryError(f"{self.folder} was described by a newer model than this one: upgrade bitprint")
-        if not self.read_only:
-            self._use_wal()
-
-    def _use_wal(self) -> None:
-        """Readers then need not wait for writers. SQLite does not wait for the lock that the switch takes, so retry."""
-        while True:
-            try:
-                self._writer.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise
-                threading.Event().wait(0.01)
+    def check_current(self, sql: sqlite3.Connection) -> None:
+        """Raise if the gallery has been converted since it was opened."""
+        if not schema.is_current(sql, self.model):
+            raise GalleryError(f"{self.name} was converted for another model or release: open it again")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        if self.closed:
-            raise GalleryError("the gallery is closed")
+    def explained(self) -> Iterator[None]:
+        """Turn a failure of the storage into an error that names the gallery."""
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise GalleryError(f"{self.folder or 'the gallery'}: {error}") from error
+            raise self._explanation(error) from error
+
+    @abstractmethod
+    def _transaction(self, patience: float) -> AbstractContextManager[sqlite3.Connection]: ...
+
+    def _explanation(self, error: sqlite3.Error | OSError) -> GalleryError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedGalleryError(f"{self.name} is damaged: {error}; restore it from a backup")
+        return GalleryError(f"{self.name}: {error}")
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise GalleryError("the gallery is closed")
+
+
+class MemoryDatabase(Database):
+    """A new database, or a copy of another. One connection reads and writes."""
+
+    def __init__(self, model: Model, original: Database | None = None) -> None:
+        super().__init__(None, model, False)
+        with no_fork:
+            self._sql = connect(":memory:")
+            self._close = weakref.finalize(self, self._sql.close)
+            self._close.atexit = False
+            if original is None:
+                schema.create(self._sql, model)
+            else:
+                with original.snapshot() as source:
+                    source.backup(self._sql)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with no_fork, self._read_lock, self.explained():
+            self._check_open()
+            yield self._sql
+
+    def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self.reading()
+
+    def close(self) -> None:
+        with no_fork, self._read_lock:
+            self.closed = True
+            self._close()
+
+    @contextmanager
+    def _transaction(self, patience: float) -> Iterator[sqlite3.Connection]:
+        with self.reading() as sql, sql:
+            sql.execute("BEGIN")
+            yield sql
+
+
+class FileDatabase(Database):
+    """The database in a gallery's folder. Its connections are opened when they are needed."""
+
+    def __init__(self, folder: Path, model: Model, create: bool = True, read_only: bool = False) -> None:
+        super().__init__(folder, model, read_only)
+        self.file = folder / FILE_NAME
+        self._write_lock = threading.RLock()  # taken before the read lock, never after
+        self._open: list[Connections] = []  # one or none; a list, so that the finalizer needs no reference to self
+        weakref.finalize(self, _close_unused, self._open, self._write_lock, self._read_lock)
+        no_fork.suspend_for_forks(self)
+        with no_fork, self.explained():
+            if not has_gallery(folder):
+                if read_only or not create:
+                    raise GalleryError(f"there is no gallery at {folder}")
+                create_database(folder, partial(schema.create, model=model))
+        try:
+            self._accept()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with no_fork, self._read_lock:
+                connections = self._connections()
+                # A checkpoint holds the lock only for an instant. If it is stopped just then, go on without.
+                if not connections.locks.share(READING):
+                    wait_for(partial(connections.locks.share, READING), SHORT_READ)
+                if connections.is_outdated():
+                    self.suspend()
+                    with self.reading() as sql:
+                        yield sql
+                    return
+                try:
+                    yield connections.reader
+                finally:
+                    connections.locks.release(READING)
+        except (sqlite3.Error, OSError) as error:
+            raise self._explanation(error) from error
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        self._check_open()
+        with no_fork, self.explained():
+            while True:
+                with closing(Connections(self.file)) as connections:
+                    wait_for(partial(connections.locks.share, LONG_READING), READER_PATIENCE)
+                    if not connections.is_outdated():
+                        connections.reader.execute("BEGIN")
+                        schema.format_of(connections.reader)  # the first read fixes the moment
+                        yield connections.reader
+                        return
+
+    def suspend(self) -> None:
+        """Close the connections until they are next needed."""
+        while self._open:
+            self._open.pop().close()
+
+    def close(self) -> None:
+        with no_fork, self._write_lock, self._read_lock, self.explained():
+            self.closed = True
+            self.suspend()
+
+    def _accept(self) -> None:
+        """Refuse, untouched, what cannot be read; and put the rest in WAL mode."""
+        with self.reading() as sql:
+            schema.check_readable(sql, self.model, self.name)
+            has_log = self._open[0].has_log
+        self.read_only |= not may_write(self.file)
+        if not (has_log or self.read_only):
+            wait_for(self._start_log, WRITER_PATIENCE)
+
+    def _start_log(self) -> bool:
+        with no_fork, self._read_lock, self.explained():
+            try:
+                self._connections().writer.execute("PRAGMA journal_mode = WAL").fetchall()
+            except sqlite3.OperationalError as error:
+                if not is_busy(error):
+                    raise
+                return False
+            self.suspend()
+            return True
+
+    def _connections(self) -> Connections:
+        """The caller holds the read lock."""
+        self._check_open()
+        if self._open and self._open[0].process != os.getpid():
+            self.suspend()
+        if not self._open:
+            self._open.append(Connections(self.file))
+        return self._open[0]
+
+    @contextmanager
+    def _transaction(self, patience: float) -> Iterator[sqlite3.Connection]:
+        with ExitStack() as turn:
+            if not wait_for(partial(self._begin, turn), patience):
+                raise GalleryError(f"{self.name}: another writer has kept it for over {patience:g} seconds")
+            connections = self._open[0]
+            yield connections.writer
+            connections.writer.commit()
+            with suppress(sqlite3.Error, OSError):  # the log keeps the change until there is room to move it
+                if connections.is_checkpoint_due():
+                    connections.checkpoint(self._read_lock)
+
+    def _begin(self, turn: ExitStack) -> bool:
+        """Start a write, which `turn` ends. False if another is under way; nothing is held while waiting for it."""
+        with ExitStack() as attempt:
+            attempt.enter_context(no_fork)
+            if not self._write_lock.acquire(timeout=WRITER_POLL):
+                return False
+            attempt.callback(self._write_lock.release)
+            with self._read_lock:
+                if self._connections().passive:  # there may be room by now
+                    self.suspend()
+                connections = self._connections()
+            if connections.passive:
+                raise GalleryError(f"{self.name} cannot be written: the disk is full, or permission is lacking")
+            if not connections.begin():
+                return False
+            attempt.callback(connections.finish)
+            turn.push(attempt.pop_all())
+            return True
+
+
+def _close_unused(opened: list[Connections], *locks: "threading.RLock") -> None:
+    """For a database that was never closed. At exit, another thread may still be using it."""
+    with no_fork, ExitStack() as held:
+        for lock in locks:
+            if not lock.acquire(blocking=False):
+                return
+            held.callback(lock.release)
+        while opened:
+            opened.pop().close()

@@ -1,6 +1,8 @@
 """A generation of the index: a tree and segments on a shelf, and the manifest that names them."""
 
+import errno
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -12,95 +14,131 @@ from bitprint.features.keypoints import stored_rows
 from bitprint.search import Segment, Tree
 from bitprint.search.segment import merge
 from bitprint.search.tree import LEAF_SIZE, SAMPLE_A_LEAF
+from bitprint.storage.census import Census
 from bitprint.storage.database import Database
+from bitprint.storage.pictures import points_of
 from bitprint.storage.shelves import Receipt, Shelf
-from bitprint.storage.store import paged
 
-LAYOUT = 1  # of the files; an index with another is rebuilt
+LAYOUT = 2  # of the files and the manifest; an index with another is rebuilt
 BATCH = 4096  # references filed at a time, which bounds the memory that indexing takes
 TIER = 8  # a segment is merged into the one before it until that is this many times larger
 
 
-class Census(NamedTuple):
-    """The state of a gallery's references. Ids are given out in order, so these say which exist."""
+class Moment(NamedTuple):
+    """A point in a gallery's history, by the counts of its census."""
 
-    last_id: int
-    removals: int
-    alive: np.ndarray
+    last_id: int = 0
+    removals: int = 0
+    renewals: int = 0
+
+    @classmethod
+    def of(cls, census: Census) -> Self:
+        """The moment at which a census was taken."""
+        return cls(census.last_id, census.removals, census.renewals)
+
+
+class Filed(NamedTuple):
+    """A segment, and the number of renewals when it was made: the points of any reference renewed later are stale."""
+
+    segment: Segment
+    renewals: int
+    receipt: Receipt
 
 
 @dataclass(frozen=True)
 class Generation:
     """Attributes:
     number: rises with each generation.
-    covered: the last reference id that the segments hold.
-    fitted: the last id and the number of removals when the tree was made.
-    receipts: the tree's, then each segment's.
+    fitted: when the tree was made.
+    covered: when the last segment was made.
     """
 
     number: int
-    covered: int
-    fitted: tuple[int, int]
-    receipts: tuple[Receipt, ...]
+    fitted: Moment
+    covered: Moment
     tree: Tree
-    segments: tuple[Segment, ...]
+    tree_receipt: Receipt
+    filed: tuple[Filed, ...]
 
     @classmethod
     def open(cls, manifest: str | None, shelf: Shelf) -> Self | None:
         """The generation that a manifest names; None if there is none, or any of it is missing or damaged."""
         try:
-            layout, number, covered, (last_id, removals), listed = json.loads(manifest or "")
+            content, checksum = json.loads(manifest or "")
+            layout, number, fitted, covered, renewals, listed = content
+            if layout != LAYOUT or checksum != _checksum(content):
+                return None
             arrays, receipts = zip(*(shelf.get(Receipt(*receipt)) for receipt in listed), strict=True)
-        except (OSError, LookupError, ValueError, TypeError):
-            return None
-        if layout != LAYOUT:
+        except (OSError, LookupError, ValueError, TypeError) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOMEM, errno.EMFILE, errno.ENFILE):
+                raise  # the files may be sound
             return None
         tree = Tree.from_words(arrays[0])
-        segments = tuple(Segment.from_words(words, tree) for words in arrays[1:])
-        return cls(number, covered, (last_id, removals), receipts, tree, segments)
+        segments = [Segment.from_words(words, tree) for words in arrays[1:]]
+        filed = tuple(map(Filed, segments, renewals, receipts[1:]))
+        return cls(number, Moment(*fitted), Moment(*covered), tree, receipts[0], filed)
 
     @classmethod
     def fit(cls, number: int, database: Database, census: Census, shelf: Shelf) -> Self:
         """A new tree for the gallery as it is, with nothing filed under it yet."""
         stride, sample, population = LEAF_SIZE // SAMPLE_A_LEAF, [np.empty((0, 4), np.uint64)], 0
-        for page in paged(database, f"SELECT id, data FROM points WHERE id <= {census.last_id}"):
+        for page in points_of(database, f"id <= {census.last_id}"):
             rows = stored_rows(b"".join(data for _, data in page))
             sample.append(rows[::stride, :4].copy())
             population += len(rows)
         words, receipt = shelf.get(shelf.put(number, [Tree.fit(np.concatenate(sample), population).to_words()]))
-        return cls(number, 0, (census.last_id, census.removals), (receipt,), Tree.from_words(words), ())
+        return cls(number, Moment.of(census), Moment(), Tree.from_words(words), receipt, ())
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        """The tree's, then each segment's."""
+        return [self.tree_receipt, *(filed.receipt for filed in self.filed)]
 
     @property
     def manifest(self) -> str:
         """What the database keeps of it."""
-        return json.dumps([LAYOUT, self.number, self.covered, self.fitted, self.receipts])
+        renewals = [filed.renewals for filed in self.filed]
+        content = [LAYOUT, self.number, self.fitted, self.covered, renewals, self.receipts]
+        return json.dumps([content, _checksum(content)])
+
+    def lag(self, census: Census) -> int:
+        """The references added or renewed since its last segment was made."""
+        return census.last_id - self.covered.last_id + census.renewals - self.covered.renewals
 
     def drift(self, census: Census) -> float:
-        """The references added or removed since the tree was made, against those that it was made for."""
-        last_id, removals = self.fitted
-        return max(census.last_id - last_id, 2 * (census.removals - removals)) / max(last_id - removals, 0.1)
+        """The references added, removed or renewed since the tree was made, against those that it was made for."""
+        last_id, removals, renewals = self.fitted
+        changes = max(census.last_id - last_id + census.renewals - renewals, 2 * (census.removals - removals))
+        return changes / max(last_id - removals, 0.1)
 
     def extended(self, database: Database, census: Census, shelf: Shelf) -> Self:
-        """The next generation, which also holds the references added since this one."""
-        number, fresh, receipts = self.number + 1, [], []
+        """The next generation, which also holds the references added or renewed since this one."""
+        number = self.number + 1
 
-        def shelve(segments: Sequence[Segment]) -> Segment:
-            words, receipt = shelf.get(shelf.put(number, merge(segments, census.alive)))
-            receipts.append(receipt)
-            return Segment.from_words(words, self.tree)
+        def shelve(segments: Sequence[Segment], renewals: int = census.renewals) -> Filed:
+            words, receipt = shelf.get(shelf.put(number, merge(segments, census.unchanged_since(renewals))))
+            return Filed(Segment.from_words(words, self.tree), census.renewals, receipt)
 
-        fresh = [shelve([segment]) for segment in segments_after(database, self.tree, self.covered, census.last_id)]
-        kept = list(self.segments)
-        while kept and fresh and len(kept[-1]) < TIER * sum(map(len, fresh)):
-            fresh.insert(0, kept.pop())
+        fresh = [shelve([segment]) for segment in segments_since(database, self.tree, self.covered, census)]
+        kept = list(self.filed)
+        while kept and fresh and len(kept[-1].segment) < TIER * sum(len(filed.segment) for filed in fresh):
+            older = kept.pop()
+            fresh.insert(0, older if older.renewals == census.renewals else shelve([older.segment], older.renewals))
         if len(fresh) > 1:
-            fresh = [shelve(fresh)]
-        named = (*self.receipts[: 1 + len(kept)], *receipts[-1:])
-        return replace(self, number=number, covered=census.last_id, receipts=named, segments=(*kept, *fresh))
+            fresh = [shelve([filed.segment for filed in fresh])]
+        return replace(self, number=number, covered=Moment.of(census), filed=(*kept, *fresh))
 
 
-def segments_after(database: Database, tree: Tree, covered: int, last_id: int) -> Iterator[Segment]:
-    """Segments of the references with ids above `covered`, up to `last_id`."""
-    references = chain.from_iterable(paged(database, f"SELECT id, data FROM points WHERE id <= {last_id}", covered))
+def segments_since(database: Database, tree: Tree, moment: Moment, census: Census) -> Iterator[Segment]:
+    """Segments of the references that were added or renewed between a moment and a census."""
+    pages = points_of(database, f"id <= {census.last_id}", after=moment.last_id)
+    if census.renewals > moment.renewals:
+        renewed = f"SELECT id FROM renewals WHERE number > {moment.renewals} AND number <= {census.renewals}"
+        pages = chain(points_of(database, f"id <= {moment.last_id} AND id IN ({renewed})"), pages)
+    references = chain.from_iterable(pages)
     while batch := list(islice(references, BATCH)):
         yield Segment.build(tree, batch)
+
+
+def _checksum(content: object) -> int:
+    return zlib.crc32(json.dumps(content).encode())

@@ -1,56 +1,115 @@
 """Bringing a gallery to the current format, and describing its references afresh for another model."""
 
+import json
+import os
+import re
+import sqlite3
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from bitprint.errors import GalleryError
+from bitprint.errors import DamagedGalleryError, GalleryError, OutOfMemoryError, PictureError
+from bitprint.images.folders import as_label, label_for
 from bitprint.model import Model
 from bitprint.parallel import ordered_map
-from bitprint.recognition.preparing import redescribe
-from bitprint.storage import schema, store
-from bitprint.storage.database import Database
+from bitprint.recognition.preparing import Prepared, redescribe
+from bitprint.storage import pictures, references, schema
+from bitprint.storage.database import Database, MemoryDatabase
+from bitprint.storage.references import Origin
 
 BATCH = 64  # references described for one commit
 
 
 def migrated(database: Database) -> Database:
     """The database, converted if need be; or a converted copy in memory, if it is read-only."""
+    model = database.model
     with database.reading() as sql:
-        if schema.format_of(sql) == schema.FORMAT_VERSION and store.is_described_by(sql, database.model):
+        if schema.is_current(sql, model):
             return database
     if database.read_only:
-        copy = Database(None, database.model)
-        database.copy_to(copy)
+        copy = MemoryDatabase(model, database)
         database.close()
-        migrated(copy).read_only = True
+        migrated(copy).read_only, copy.name = True, database.name
         return copy
-    model = database.model
-    with database.writing() as sql:
-        schema.upgrade(sql)
+    with database.writing(converting=True) as sql:
+        schema.check_readable(sql, model, database.name)
+        if schema.format_of(sql) == 1:
+            _upgrade_format_1(sql)
         sql.execute(
-            """UPDATE settings SET feature_version = ?1, fingerprint = ?2, manifest = NULL, described_up_to = 0
-            WHERE feature_version != ?1 OR fingerprint IS NOT ?2""",
+            """UPDATE settings SET feature_version = ?1, fingerprint = ?2, manifest = NULL, described_up_to = 0,
+            revision = revision + 1 WHERE feature_version != ?1 OR fingerprint IS NOT ?2""",
             (model.version, model.fingerprint),
         )
-    while _describe_batch(database, model):
+    while _describe_batch(database):
         pass
     return database
 
 
-def _describe_batch(database: Database, model: Model) -> bool:
+def _upgrade_format_1(sql: sqlite3.Connection) -> None:
+    """Fill the new columns, but for the pictures' checksums, which come as the pictures are described."""
+    schema.upgrade(sql)
+    for reference_id, metadata in sql.execute("SELECT id, metadata FROM refs").fetchall():
+        reference, origin = references.get(sql, reference_id, salvage=True), references.origin_of(sql, reference_id)
+        references.set_origin(sql, reference_id, origin._replace(named=not _is_derived(reference.label, origin)))
+        with suppress(ValueError, TypeError):  # damaged metadata gets no checksum, and so is reported
+            if json.loads(metadata) == reference.metadata:
+                references.save(sql, reference)
+
+
+def _is_derived(label: str, origin: Origin) -> bool:
+    """Format 1 did not record who chose a label. It was no person if the file's path gives it."""
+    if origin.source is None or origin.derived_label is None:
+        return False
+    path = Path(os.fsdecode(origin.source))
+    from_path = any(f"/{origin.derived_label}/" in f"{text}/" for text in (as_label(path), label_for(path)))
+    return from_path and re.fullmatch(re.escape(origin.derived_label) + r"( \(\d+\))?", label) is not None
+
+
+def _describe_batch(database: Database) -> bool:
     """Describe the next few references; False once all are done. An interrupted migration goes on where it stopped."""
+    model = database.model
     with database.reading() as sql:
         (done,) = sql.execute("SELECT described_up_to FROM settings").fetchone()
-        batch = store.records(sql, "refs.id > ? ORDER BY refs.id LIMIT ?", done, BATCH)
-    fresh = list(ordered_map(partial(redescribe, model=model), [picture for _, picture in batch]))
-    with database.writing() as sql:
-        version, fingerprint, now_done = sql.execute(
+        query = "SELECT id, copy_checksum IS NOT NULL FROM refs WHERE id > ? ORDER BY id LIMIT ?"
+        rows = sql.execute(query, (done, BATCH)).fetchall()
+        copies = [_usable(pictures.read(sql, found), has_checksum) for found, has_checksum in rows]
+    fresh = list(ordered_map(partial(_described, model=model), copies))
+    with database.writing(converting=True) as sql:
+        *converted_for, now_done = sql.execute(
             "SELECT feature_version, fingerprint, described_up_to FROM settings"
         ).fetchone()
-        if (version, fingerprint) != (model.version, model.fingerprint):
-            raise GalleryError(f"{database.folder} is being converted for another model: open it again")
+        if converted_for != [model.version, model.fingerprint]:
+            raise GalleryError(f"{database.name} is being converted for another model: open it again")
         if now_done != done:  # another process has done this batch
             return now_done is not None
-        for (reference, _), picture in zip(batch, fresh, strict=True):
-            store.rewrite(sql, reference.id, picture, model)
-        sql.execute("UPDATE settings SET described_up_to = ?", [batch[-1][0].id if batch else None])
-    return bool(batch)
+        for (found, _), picture in zip(rows, fresh, strict=True):
+            _store(sql, found, picture, model)
+        sql.execute("UPDATE settings SET described_up_to = ?", [rows[-1][0] if rows else None])
+    return bool(rows)
+
+
+def _usable(stored: tuple[Prepared, list[str]] | None, has_checksum: bool) -> Prepared | None:
+    if stored is None or not isinstance(stored[0].jpeg, bytes) or (has_checksum and pictures.COPY in stored[1]):
+        return None
+    return stored[0]
+
+
+def _described(picture: Prepared | None, model: Model) -> Prepared | None:
+    try:
+        return picture and redescribe(picture, model)
+    except OutOfMemoryError:
+        raise
+    except PictureError:
+        return None
+
+
+def _store(sql: sqlite3.Connection, reference_id: int, picture: Prepared | None, model: Model) -> None:
+    """What is damaged stays marked so, and does not keep the gallery from opening."""
+    if picture is None:
+        sql.execute("UPDATE refs SET points_checksum = NULL, needs_original = 1 WHERE id = ?", [reference_id])
+        return
+    try:
+        pictures.write(sql, references.get(sql, reference_id), picture, model)
+    except DamagedGalleryError:
+        pictures.write(sql, references.get(sql, reference_id, salvage=True), picture, model)
+        sql.execute("UPDATE refs SET checksum = NULL WHERE id = ?", [reference_id])

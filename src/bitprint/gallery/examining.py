@@ -1,0 +1,81 @@
+"""The slow part of adding, which needs no transaction: reading and describing pictures that are not known yet."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from bitprint.errors import BitprintError, PictureError
+from bitprint.forks import no_fork
+from bitprint.gallery.job import Job
+from bitprint.images import Picture, load
+from bitprint.model import Model
+from bitprint.parallel import ordered_map
+from bitprint.recognition.preparing import Prepared, prepare
+from bitprint.storage import pictures, references
+from bitprint.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Known:
+    """A file whose picture the gallery has already, as finely as the job asks."""
+
+    digest: bytes
+
+
+Outcome = Prepared | Known | BitprintError
+Examiner = Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]]
+
+
+def examine_on_threads(jobs: Iterable[Job], database: Database) -> Iterable[tuple[Job, Outcome]]:
+    """Each job with its outcome, in order. The pictures are let go, so that a batch holds only what it will store."""
+    return ordered_map(lambda job: (job.without_pixels(), examine(job, database.model, database)), jobs)
+
+
+def examine(job: Job, model: Model, database: Database | None = None) -> Outcome:
+    """The work of one job, on any thread or machine. What the database already has is not decoded again."""
+    with no_fork:
+        found = recall(job, database)
+        try:
+            return prepare(found, model, job.detail) if isinstance(found, Picture) else found
+        except BitprintError as error:
+            return error
+
+
+def recall(job: Job, database: Database | None) -> Outcome | Picture:
+    """A job's outcome if it can be had without decoding, and otherwise the picture that is still to be prepared."""
+    if job.problem:
+        return PictureError(job.problem)
+    if database and job.source:
+        with database.reading() as sql:
+            query = "SELECT stamp, digest, needs_original, detail FROM refs WHERE source = ? ORDER BY id DESC LIMIT 1"
+            for stamp, digest, needs_original, detail in sql.execute(query, [job.source]).fetchall():
+                if stamp == job.stamp and not needs_original and detail == job.detail:
+                    return Known(digest)
+    try:
+        picture = load(job.picture, job.channels)
+        digest = picture.digest
+    except BitprintError as error:
+        return error
+    if database:
+        with database.reading() as sql:
+            return stored_picture(sql, digest, job.detail) or picture
+    return picture
+
+
+def stored_picture(sql: sqlite3.Connection, digest: bytes, detail: bool) -> Prepared | None:
+    """The picture with a digest, if the gallery has it sound and just as finely as asked."""
+    for order in ("ASC", "DESC"):  # of many references with one picture, only the oldest and the newest are tried
+        found = references.first_id(sql, f"digest = ? ORDER BY id {order}", digest)
+        if found and references.first_id(sql, "id = ? AND detail = ? AND NOT needs_original", found, detail):
+            picture, damaged = pictures.read(sql, found) or (None, [])
+            if not damaged:
+                return picture
+    return None
+
+
+def with_stored_detail(job: Job, database: Database) -> Job:
+    """A file that was once added with detail is kept so, even when it has changed."""
+    if job.detail or not job.source:
+        return job
+    with database.reading() as sql:
+        return replace(job, detail=True) if references.first_id(sql, "source = ? AND detail", job.source) else job

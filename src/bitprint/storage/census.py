@@ -1,0 +1,52 @@
+"""Which references exist, and which have been given new points, kept up to date from the database's two logs."""
+
+import sqlite3
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from bitprint.errors import DamagedGalleryError
+from bitprint.search.tags import LARGEST_ID
+
+
+@dataclass(frozen=True)
+class Census:
+    """Attributes:
+    last_id: ids are given out in order, so every id up to this exists unless it was removed.
+    removals, renewals: how many times a reference has been removed, or given new points.
+    alive: a bool for each id.
+    renewed: for each id, the number of its last renewal, or 0.
+    """
+
+    last_id: int = 0
+    removals: int = 0
+    renewals: int = 0
+    alive: np.ndarray = field(default_factory=lambda: np.zeros(1, bool))
+    renewed: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int32))
+
+    def updated(self, sql: sqlite3.Connection) -> Self:
+        """The census now. Only what has changed is read."""
+        last_id, removals, renewals = sql.execute(
+            """SELECT (SELECT coalesce(max(seq), 0) FROM sqlite_sequence),
+            (SELECT coalesce(max(number), 0) FROM removals), (SELECT coalesce(max(number), 0) FROM renewals)"""
+        ).fetchone()
+        if not (isinstance(last_id, int) and 0 <= last_id <= LARGEST_ID):
+            raise DamagedGalleryError("the gallery's count of ids is damaged: run `bitprint check` on it")
+        if last_id < self.last_id or removals < self.removals or renewals < self.renewals:  # a backup was put back
+            return type(self)().updated(sql)
+        alive = np.concatenate([self.alive, np.ones(last_id - self.last_id, bool)])
+        renewed = np.concatenate([self.renewed, np.zeros(last_id - self.last_id, np.int32)])
+        since = "WHERE number > ? AND number <= ? AND id BETWEEN 1 AND ? ORDER BY number"
+        alive[
+            [row[0] for row in sql.execute(f"SELECT id FROM removals {since}", (self.removals, removals, last_id))]
+        ] = 0
+        for number, found in sql.execute(
+            f"SELECT number, id FROM renewals {since}", (self.renewals, renewals, last_id)
+        ):
+            renewed[found] = number
+        return type(self)(last_id, removals, renewals, alive, renewed)
+
+    def unchanged_since(self, renewals: int) -> np.ndarray:
+        """A bool for each id: whether it exists, with the points that it had after so many renewals."""
+        return self.alive if renewals == self.renewals else self.alive & (self.renewed <= renewals)
