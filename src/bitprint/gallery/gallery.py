@@ -125,6 +125,11 @@ class Gallery(Collection):
         with self._database.reading() as sql:
             return references.select(sql, "label = ? ORDER BY id", checked_label(label))
 
+    def holds(self, digest: bytes) -> bool:
+        """Whether any reference has the picture with this `Picture.digest`."""
+        with self._database.reading() as sql:
+            return references.first_id(sql, "digest = ?", digest) is not None
+
     def after(self, id: int, limit: int) -> list[Reference]:
         """The next references after an id, oldest first."""
         with self._database.reading() as sql:
