@@ -4,19 +4,18 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
-import uvicorn
 
 import bitprint
 from bitprint.images import encode_jpeg
 from bitprint.server import Access, create_app
+from bitprint.server.listener import server_for
 
 
 @contextmanager
-def running(gallery, **access):
+def running(gallery, port=0, pastec=True, workers=None, **access):
     """A client of a real server on a thread of this process."""
-    app = create_app(gallery, Access(**access))
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    server = server_for(create_app(gallery, Access(**access), pastec=pastec, workers=workers))
+    with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]])

@@ -11,7 +11,8 @@ from bitprint import synthetic
 from bitprint.errors import GalleryError
 from bitprint.images import encode_jpeg
 from bitprint.results import Result, summarize
-from bitprint.server import lanes, schemas
+from bitprint.server import lanes
+from bitprint.server.api import schemas
 
 
 def test_raw_and_multipart_photos_get_the_librarys_answer(client, gallery, cover, shoot):
@@ -22,7 +23,7 @@ def test_raw_and_multipart_photos_get_the_librarys_answer(client, gallery, cover
     form_type = {"Content-Type": "application/x-www-form-urlencoded"}
     for how in ({"content": photo}, {"content": photo, "headers": form_type}, {"files": {"any": photo}}):
         assert client.post("/api/recognize", **how).json() == expected
-    assert schemas.Answer.model_validate(expected).model_dump(mode="json") == expected
+    assert schemas.Answer.model_validate(expected).model_dump(exclude_unset=True) == expected
 
 
 def test_options_come_in_the_query_or_the_form(client, gallery, cover):
@@ -170,7 +171,7 @@ def test_requests_made_from_the_spec_cause_no_server_error(client, gallery, cove
     operations = [
         found.ok() for found in schemathesis.openapi.from_url(f"{client.base_url}/openapi.json").get_all_operations()
     ]
-    assert len(operations) == 12
+    assert len(operations) == 14
 
     @settings(max_examples=100)
     @given(st.one_of([operation.as_strategy() for operation in operations]))

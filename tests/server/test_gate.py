@@ -6,15 +6,19 @@ import urllib.request
 import pytest
 
 from bitprint.errors import ArgumentError
-from bitprint.server import Access, api, gate, pastec
+from bitprint.server import Access, api, gate
+from bitprint.server.pastec import routes as pastec
 
 ROUTES = [
     (method, re.sub(r"{\w+}", "1", route.path))
-    for route in api.router.routes + pastec.router.routes
+    for router in [*api.ROUTERS, pastec.router]
+    for route in router.routes
     for method in route.methods
     if route.path != "/health"
 ]
-RECOGNIZING = {("POST", "/api/recognize"), ("POST", "/index/searcher"), ("POST", "/")}
+RECOGNIZING = {
+    ("POST", path) for path in ("/api/recognize", "/api/recognize/batch", "/api/count", "/index/searcher", "/")
+}
 
 
 def test_keys_guard_every_route(serve):

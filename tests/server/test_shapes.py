@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from bitprint.results import OMITTED, OUTLINE, Match, Result, Summary, as_json, summarize
-from bitprint.server.shapes import model_of
+from bitprint.server.api.shapes import model_of
 
 
 def test_a_new_field_needs_one_edit():

@@ -39,6 +39,11 @@ def serve(
     ] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every change.")] = False,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=256, help="Processes that recognise; by default one a core.")
+    ] = None,
+    pastec: Annotated[bool, typer.Option(help="Answer Pastec's protocol too.")] = True,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log no line for each request.")] = False,
 ) -> None:
     """Serve a gallery: a web page, a JSON API and Pastec's protocol, on one port."""
     from bitprint.server import Access, Listener
@@ -47,4 +52,5 @@ def serve(
     with Listener(host, port, access, tls_cert, tls_key) as listener, open_gallery(gallery, not read_only) as opened:
         if read_only:
             opened.freeze()
-        listener.serve(opened, lambda: tell(f"serving {counted(len(opened), 'reference')} at {listener.url}"))
+        news = f"serving {counted(len(opened), 'reference')} at {listener.url}"
+        listener.serve(opened, lambda: tell(news), workers=workers, pastec=pastec, quiet=quiet)

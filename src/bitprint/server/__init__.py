@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from bitprint.errors import MissingExtraError
 
-if not all(map(find_spec, ("fastapi", "httptools", "prometheus_client", "python_multipart", "uvicorn"))):
+if not all(map(find_spec, ("fastapi", "h11", "joblib", "prometheus_client", "python_multipart", "uvicorn"))):
     raise MissingExtraError('the server needs the "server" extra: pip install ".[server]" in bitprint\'s folder')
 
 from bitprint.server.access import Access

@@ -1,19 +1,24 @@
 """Who may do what: keys, host names and origins."""
 
+import hashlib
 import hmac
 import ipaddress
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from bitprint.errors import ArgumentError
 
 # Every route that is not named here needs the full key, so a new one starts out guarded.
 PUBLIC = re.compile(r"(GET|HEAD) /(|health|openapi\.json|favicon\.ico|page/[\w.-]+)")
-RECOGNIZING = re.compile(r"POST /(|api/recognize|index/searcher)")
+RECOGNIZING = re.compile(r"POST /(|api/recognize(/batch)?|api/count|index/searcher)|GET /api/references/\d+/thumbnail")
+FULL_ACCESS = "bitprint.full_access"  # the key in a request's scope under which the gate notes it
+TICKET_ROUNDS = 100_000  # of hashing, so that a ticket is no quick way to test guesses at the full key
 HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d*)?")
 ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://(?P<host>[^/\s]+)")
 
@@ -66,19 +71,33 @@ class Access:
                 403, f"pages from {origin or 'other sites'} may not use this server: see --allow-origin"
             )
 
-    def check_key(self, request: str, headers: Headers) -> None:
-        """Refuse a request that lacks the key for its route."""
+    def check_key(self, request: str, headers: Headers) -> bool:
+        """Refuse a request that lacks the key for its route. True if it has full access."""
         if self.key is None or PUBLIC.fullmatch(request):
-            return
+            return self.key is None
         scheme, _, token = headers.get("authorization", "").partition(" ")
         given = headers.get("x-api-key") or headers.get("authkey") or (token if scheme.lower() == "bearer" else "")
         if hmac.compare_digest(given.encode(), self.key.encode()):
-            return
+            return True
         if not (self.recognize_key and hmac.compare_digest(given.encode(), self.recognize_key.encode())):
             message = "the API key is wrong" if given else "an API key is needed: send Authorization: Bearer KEY"
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         if not RECOGNIZING.fullmatch(request):
             raise HTTPException(403, "this key can only recognise")
+        return False
+
+    def ticket(self, reference_id: int) -> str:
+        """Proof that a reference was matched, which lets the recognise-only key see its thumbnail."""
+        return hmac.new(self._ticket_secret, str(reference_id).encode(), "sha256").hexdigest()[:32]
+
+    def honours(self, ticket: str, reference_id: int) -> bool:
+        """Whether a ticket is that reference's."""
+        return hmac.compare_digest(ticket.encode(), self.ticket(reference_id).encode())
+
+    @cached_property
+    def _ticket_secret(self) -> bytes:
+        """Made from the full key, so that tickets hold across restarts and on every server that has the key."""
+        return hashlib.pbkdf2_hmac("sha256", (self.key or "").encode(), b"bitprint tickets", TICKET_ROUNDS)
 
     def _answers_to(self, name: str) -> bool:
         """Another site can point a name of its own at this server. It cannot do that with a number, nor know a key."""
@@ -89,6 +108,11 @@ class Access:
         except ValueError:
             return False
         return True
+
+
+def has_full_access(scope: Scope) -> bool:
+    """False for a request that came with the recognise-only key."""
+    return scope[FULL_ACCESS]
 
 
 def _host_name(host: str) -> str:

@@ -4,27 +4,39 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import PurePath
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from pydantic import ValidationError
+from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 
 from bitprint.errors import BitprintError
 from bitprint.gallery import Gallery
-from bitprint.server import api, pastec
 from bitprint.server.access import Access
+from bitprint.server.api import ROUTERS, schemas
 from bitprint.server.gate import Gate
+from bitprint.server.pastec import routes as pastec_routes
 from bitprint.server.refusals import response_for
 from bitprint.server.service import Service
+from bitprint.server.workers import Workers
 
 # Named here because Windows takes them from its registry, where scripts are often plain text.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def create_app(gallery: Gallery, access: Access | None = None) -> FastAPI:
-    """The API, Pastec's protocol and the web page for a gallery, which stays the caller's to close."""
+def create_app(
+    gallery: Gallery, access: Access | None = None, *, pastec: bool = True, workers: Workers | int | None = None
+) -> FastAPI:
+    """The API, the web page and Pastec's protocol for a gallery, which stays the caller's to close.
+
+    Args:
+        pastec: whether to answer Pastec's routes.
+        workers: the processes that recognise, or a number of threads; by default a thread for each core.
+    """
+    access = access or Access()
     app = FastAPI(
         title="bitprint",
         summary="Which of your reference pictures is in a photo, where, and how surely.",
@@ -33,21 +45,26 @@ def create_app(gallery: Gallery, access: Access | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    service = app.state.service = Service(gallery)
-    app.include_router(api.router)
-    app.include_router(pastec.router)
-    _add_page(app)
-    for kind in (BitprintError, OSError, HTTPException, RequestValidationError, ValidationError):
+    service = app.state.service = Service(gallery, access, workers)
+    app.state.pastec = pastec
+    routers = [*ROUTERS, _page(), *([pastec_routes.router] if pastec else [])]
+    for router in routers:
+        app.include_router(router)
+    for kind in (BitprintError, OSError, MemoryError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_exception_handler(ClientDisconnect, _hang_up)
-    app.add_middleware(Gate, access or Access(), service.metrics)
+    routes = [route for router in [*routers, app] for route in router.routes if isinstance(route, Route)]
+    app.add_middleware(Gate, access, service.metrics, routes)
     spec = app.openapi()
+    bodies = [(body, "validation") for body in schemas.BODIES]
+    spec["components"]["schemas"] |= models_json_schema(bodies, ref_template="#/components/schemas/{model}")[1]["$defs"]
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    spec["security"] = [{"key": []}] if access and access.key else [{}]
+    spec["security"] = [{"key": []}] if access.key else [{}]
     return app
 
 
-def _add_page(app: FastAPI) -> None:
+def _page() -> APIRouter:
+    router = APIRouter(include_in_schema=False)
     page = {file.name: file for file in files(__package__).joinpath("page").iterdir()}
 
     def file_named(name: str) -> Response:
@@ -55,8 +72,9 @@ def _add_page(app: FastAPI) -> None:
             raise HTTPException(404)
         return Response(page[name].read_bytes(), media_type=MEDIA_TYPES.get(PurePath(name).suffix))
 
-    app.add_api_route("/", lambda: file_named("index.html"), methods=["GET", "HEAD"], include_in_schema=False)
-    app.add_api_route("/page/{name}", file_named, include_in_schema=False)
+    router.add_api_route("/", lambda: file_named("index.html"), methods=["GET", "HEAD"])
+    router.add_api_route("/page/{name}", file_named)
+    return router
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

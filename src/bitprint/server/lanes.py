@@ -19,7 +19,7 @@ class Lane:
     """A pool and its queue. Call it from the event loop only."""
 
     def __init__(self, threads: int | None = None) -> None:
-        threads = threads or core_count()
+        self.threads = threads = threads or core_count()
         self._pool, self._room, self._jobs = ThreadPoolExecutor(threads, "bitprint"), DEPTH * threads, 0
 
     async def run(self, work: Callable[[], Outcome]) -> Outcome:

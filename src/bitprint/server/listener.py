@@ -7,43 +7,26 @@ import signal
 import socket
 import ssl
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import ASGIApp
 
-from bitprint import synthetic
 from bitprint.errors import ArgumentError, BitprintError
 from bitprint.gallery import Gallery
-from bitprint.images import encode_jpeg
 from bitprint.server.access import Access
 from bitprint.server.app import create_app
+from bitprint.server.connections import connection_limit, protocol_for
+from bitprint.server.log import logging_to_stderr
+from bitprint.server.workers import Workers, default_count, warm_up
 
 GRACE = 60  # seconds that requests in flight get after SIGTERM; only a client that drips its upload needs more
 KEEP_ALIVE = 75  # seconds: longer than the usual proxies keep an idle connection, so that they are the ones to close it
+UNREAD_SECONDS = 60  # for which a client may leave an answer unread, where the system can time that
 M_ARENA_MAX = -8  # from glibc's malloc.h
 MOST_HEADER = 1_000_000  # bytes of a request's line and headers
-
-
-class _BoundedHeaders(HttpToolsProtocol):
-    """The quick parser would gather headers, or a chunked body's trailers, without end."""
-
-    _gathered = 0
-
-    def data_received(self, data: bytes) -> None:
-        self._gathered += len(data)
-        super().data_received(data)
-        if self._gathered > MOST_HEADER and not self.transport.is_closing():
-            self.send_400_response(f"the headers are over the limit of {MOST_HEADER // 10**6} MB")
-
-    def on_body(self, body: bytes) -> None:
-        self._gathered = 0
-        super().on_body(body)
-
-    def on_message_complete(self) -> None:
-        self._gathered = 0
-        super().on_message_complete()
 
 
 class Listener:
@@ -70,41 +53,64 @@ class Listener:
             raise BitprintError(f"cannot listen on {host} port {port}: {cause}") from None
         # Connections inherit this. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if hasattr(socket, "TCP_USER_TIMEOUT"):
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
         name = f"[{ip}]" if ip.version == 6 else ip
         self.url = f"{'https' if certificate else 'http'}://{name}:{self._socket.getsockname()[1]}"
 
-    def serve(self, gallery: Gallery, ready: Callable[[], None]) -> None:
-        """Answer requests until SIGINT or SIGTERM, finish those in flight, and return. Call it on the main thread."""
+    def serve(
+        self,
+        gallery: Gallery,
+        ready: Callable[[], None],
+        *,
+        workers: int | None = None,
+        pastec: bool = True,
+        quiet: bool = False,
+    ) -> None:
+        """Answer requests until SIGINT or SIGTERM, finish those in flight, and return. Call it on the main thread.
+
+        `workers` photos are recognised at a time; by default one for each core. One worker is a thread of this
+        process, and so are those of a gallery in memory. Otherwise each is a process.
+        """
         _share_one_heap()
-        _warm_up(gallery)
-        config = uvicorn.Config(
-            create_app(gallery, self._access),
-            http=_BoundedHeaders,
-            ws="none",
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=KEEP_ALIVE,
-            timeout_graceful_shutdown=GRACE,
-            ssl_certfile=self._certificate,
-            ssl_keyfile=self._private_key,
-        )
-        server = uvicorn.Server(config)
-        # Once it has stopped, uvicorn raises the signal again for the handler that it found, which must not kill.
-        before = {number: signal.signal(number, server.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
+        warm_up(gallery)  # before the workers start, so that kernels are compiled only once
+        count = workers or default_count()
+        with ExitStack() as stack:
+            processes = stack.enter_context(Workers(gallery, count)) if count > 1 and gallery.path else None
+            if not quiet:
+                stack.enter_context(logging_to_stderr())
+            app = create_app(gallery, self._access, pastec=pastec, workers=processes or count)
+            server = server_for(app, self._certificate, self._private_key)
+            # Once it has stopped, uvicorn raises the signal again for the handler that it found, which must not kill.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, server.handle_exit))
             ready()
             server.run([self._socket])
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._socket.close()
+
+
+def server_for(app: ASGIApp, certificate: Path | None = None, private_key: Path | None = None) -> uvicorn.Server:
+    """Uvicorn, with this server's limits on connections."""
+    config = uvicorn.Config(
+        app,
+        http=protocol_for(connection_limit()),
+        h11_max_incomplete_event_size=MOST_HEADER,
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE,
+        timeout_graceful_shutdown=GRACE,
+        ssl_certfile=certificate,
+        ssl_keyfile=private_key,
+    )
+    return uvicorn.Server(config)
 
 
 def _check_tls(certificate: Path | None, private_key: Path | None) -> None:
@@ -121,12 +127,3 @@ def _share_one_heap() -> None:
     """glibc gives each thread a heap that keeps the size of its largest job, so memory would rise in steps."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
-
-
-def _warm_up(gallery: Gallery) -> None:
-    """Load the kernels and the index now, so that the first client does not wait for them."""
-    picture = encode_jpeg(synthetic.artwork(0))
-    with Gallery() as trial:
-        trial.add_many([picture, picture], ["one", "its twin"])
-        trial.recognize_all(picture)
-    gallery.recognize(picture)

@@ -30,6 +30,8 @@ def overloaded() -> HTTPException:
 def is_pastec(scope: Scope) -> bool:
     """Whether a request is in Pastec's protocol."""
     path = route_of(scope)
+    if not scope["app"].state.pastec:
+        return False
     return path == "/index" or path.startswith("/index/") or (path == "/" and scope["method"] == "POST")
 
 
@@ -46,6 +48,7 @@ def response_for(scope: Scope, error: Exception) -> JSONResponse:
         status, message, headers = 422, problems_of(error), None  # type: ignore[arg-type]
     else:
         status, message = next((code for kind, code in STATUSES if isinstance(error, kind)), 503), str(error)
+        message = message or "the server is out of memory"  # the one error that has no words
         headers = RETRY if status == 503 else None
     message = message.encode(errors="replace").decode()
     if is_pastec(scope):

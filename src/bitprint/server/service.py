@@ -1,31 +1,44 @@
 """What the routes of one server share."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from bitprint.gallery import Gallery
-from bitprint.server.lanes import Lanes
+from bitprint.server.access import Access
+from bitprint.server.lanes import Lane, Lanes
 from bitprint.server.metrics import Metrics
-from bitprint.server.pastec_index import PastecIndex
+from bitprint.server.pastec.index import PastecIndex
+from bitprint.server.workers import Workers
 
 Outcome = TypeVar("Outcome")
 
 
 class Service:
-    """A gallery, the threads that work on it, and the counts of that work."""
+    """A gallery, its rules, the threads and processes that work on it, and the counts of that work.
 
-    def __init__(self, gallery: Gallery) -> None:
-        self.gallery, self.pastec, self.lanes = gallery, PastecIndex(gallery), Lanes()
-        self.metrics = Metrics(gallery, self.lanes)
+    `workers` recognise: either processes, or a number of threads of this one; by default a thread for each core.
+    """
+
+    def __init__(self, gallery: Gallery, access: Access, workers: Workers | int | None = None) -> None:
+        self.gallery, self.access, self.pastec = gallery, access, PastecIndex(gallery)
+        self._processes = processes = workers if isinstance(workers, Workers) else None
+        self.lanes = Lanes(recognizing=Lane(len(workers) if isinstance(workers, Workers) else workers))
+        self.metrics = Metrics(gallery, self.lanes, lambda: processes.pids if processes else [])
         self.read_only: bool = gallery.info()["read_only"]
 
     @staticmethod
     def of(request: Request) -> "Service":
         """The one that a request came to."""
         return request.app.state.service
+
+    async def recognize(self, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+        """Run `work(gallery, *arguments)`, which only reads. It may go to another process, so it must pickle."""
+        job = partial(self._processes.call, work) if self._processes else partial(work, self.gallery)
+        return await self.lanes.recognizing.run(lambda: job(*arguments))
 
     async def change(self, work: Callable[[], Outcome]) -> Outcome:
         """Run work that changes the gallery."""

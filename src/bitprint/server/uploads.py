@@ -17,6 +17,7 @@ from bitprint.images import Picture, load
 
 IN_MEMORY = 8_000_000  # bytes: most phone photos. A larger body waits its turn in a temporary file
 MOST_TEXT = 1_000_000  # bytes of a JSON body, a form field or a tag
+MOST_FILES = 100  # of a batch
 MOST_FIELDS = 1000  # of a form; a filter's labels take one each
 
 
@@ -37,6 +38,10 @@ class Upload:
             raise ArgumentError("send the picture's bytes: this server fetches no URL and opens no path")
         return load(named)
 
+    def __reduce__(self) -> tuple[type, tuple[io.BytesIO, str | None]]:
+        self.file.seek(0)
+        return Upload, (io.BytesIO(self.file.read()), self.name)
+
 
 @asynccontextmanager
 async def raw_upload(request: Request) -> AsyncIterator[Upload]:
@@ -50,29 +55,37 @@ async def raw_upload(request: Request) -> AsyncIterator[Upload]:
 @asynccontextmanager
 async def any_upload(request: Request) -> AsyncIterator[Upload]:
     """The one file of a multipart form, under any field name, or else the raw body."""
+    async with many_uploads(request, 1) as uploads:
+        yield uploads[0]
+
+
+@asynccontextmanager
+async def many_uploads(request: Request, most: int = MOST_FILES) -> AsyncIterator[list[Upload]]:
+    """The files of a multipart form, each with all of its other fields; or else the raw body."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with raw_upload(request) as upload:
-            yield upload
+            yield [upload]
         return
     try:
-        form = await request.form(max_files=1, max_fields=MOST_FIELDS, max_part_size=MOST_TEXT)
+        form = await request.form(max_files=most, max_fields=MOST_FIELDS, max_part_size=MOST_TEXT)
     except (FormParserError, UnicodeError) as error:
         raise HTTPException(400, f"the multipart form is malformed: {error}") from None
     try:
-        file = next((value for _, value in form.multi_items() if isinstance(value, UploadFile)), None)
-        if file is None:
+        files = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
+        if not files:
             raise ArgumentError("the form has no file: send the picture as one, as curl -F file=@photo.jpg does")
-        name = file.filename and file.filename.replace("%22", '"')  # as browsers send a quotation mark
-        yield Upload(file.file, name, [(k, v) for k, v in form.multi_items() if isinstance(v, str)])
+        fields = [(name, value) for name, value in form.multi_items() if isinstance(value, str)]
+        # Browsers send a quotation mark in a file's name as %22.
+        yield [Upload(file.file, file.filename and file.filename.replace("%22", '"'), fields) for file in files]
     finally:
         await form.close()
 
 
-async def small_body(request: Request) -> bytes:
-    """A body that is no picture."""
+async def small_body(request: Request, most: int = MOST_TEXT) -> bytes:
+    """A body that is no picture, of at most so many bytes."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MOST_TEXT:
-            raise HTTPException(413, f"the body is over this route's limit of {MOST_TEXT // 10**6} MB")
+        if len(body) > most:
+            raise HTTPException(413, f"the body is over this route's limit of {most // 10**6} MB")
     return bytes(body)

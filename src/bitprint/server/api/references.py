@@ -1,55 +1,29 @@
-"""The JSON API. Answers are built by the library; the models only describe them."""
+"""Routes that add, list, change and remove references."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import replace
-from inspect import signature
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from fastapi.responses import JSONResponse, Response
-from fastapi.routing import APIRoute
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.exceptions import HTTPException
 
 from bitprint.errors import ArgumentError, PictureError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.gallery.jobs import make_job
-from bitprint.results import Reference, summarize
-from bitprint.server import schemas
+from bitprint.images import encode_jpeg, load
+from bitprint.results import Reference
+from bitprint.server.access import has_full_access
+from bitprint.server.api import schemas
+from bitprint.server.api.routing import gives_file, new_router
 from bitprint.server.service import Service
 from bitprint.server.uploads import Upload, any_upload, small_body
 
 LARGEST_PAGE = 1000  # references
-REFUSALS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": schemas.Error, "description": "The request is at fault."},
-    503: {"model": schemas.Error, "description": "Overloaded: try again after Retry-After seconds."},
-}
-EDIT = {
-    "requestBody": {"required": True, "content": {"application/json": {"schema": schemas.Edit.model_json_schema()}}}
-}
+THUMBNAIL_SIDE = 480  # pixels
+EDIT = schemas.Edit.as_body()
 
-
-class _Route(APIRoute):
-    """Calls an endpoint that takes only the request directly, which saves FastAPI's work on parameters."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return (
-            self.endpoint if list(signature(self.endpoint).parameters) == ["request"] else super().get_route_handler()
-        )
-
-
-router = APIRouter(responses=REFUSALS, route_class=_Route, generate_unique_id_function=lambda route: route.name)
-
-
-@router.post("/api/recognize", response_model=schemas.Answer, openapi_extra=schemas.Question.openapi())
-async def recognize(request: Request) -> Response:
-    """Tell which reference is in a photo. The recognise-only key is enough."""
-    service = Service.of(request)
-    async with any_upload(request) as upload:
-        question = schemas.Question.of(request, upload)
-        answer = await service.lanes.recognizing.run(lambda: _answer(service.gallery, upload, question))
-    service.metrics.answers.labels(answer["status"]).inc()
-    return JSONResponse(answer)
+router = new_router()
 
 
 @router.post(
@@ -74,6 +48,8 @@ async def list_references(
 ) -> Response:
     """A page of references, newest first, and how many there are in all."""
     service = Service.of(request)
+    if search and label is not None:
+        raise ArgumentError("give either search or label")
     if label is None:
         total, page = await service.lanes.reading.run(lambda: service.gallery.find(search, offset, limit))
         return _listing(page, total)
@@ -98,7 +74,7 @@ async def remove_label(request: Request, label: str) -> Response:
 async def get_reference(request: Request, id: int) -> Response:
     """One reference, with its twins."""
     service = Service.of(request)
-    checked = await service.lanes.recognizing.run(lambda: _with_twins(service.gallery, service.gallery.get(id)))
+    checked = await service.recognize(_checked, id)
     return JSONResponse(checked.to_dict())
 
 
@@ -115,38 +91,33 @@ async def remove_reference(request: Request, id: int) -> Response:
     return JSONResponse((await service.change(lambda: service.gallery.remove(id=id)))[0].to_dict())
 
 
-@router.get("/api/references/{id}/picture", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
+@router.get("/api/references/{id}/picture", **gives_file("image/jpeg"))
 async def get_picture(request: Request, id: int) -> Response:
     """The gallery's reduced copy of a reference."""
     service = Service.of(request)
     return Response(await service.lanes.reading.run(lambda: service.gallery.picture(id)), media_type="image/jpeg")
 
 
-@router.get("/api/gallery", response_model=schemas.Info)
-async def get_info(request: Request) -> Response:
-    """Counts, versions and the size on disk."""
+@router.get("/api/references/{id}/thumbnail", **gives_file("image/jpeg"))
+async def get_thumbnail(
+    request: Request,
+    id: int,
+    ticket: Annotated[str, Query(description="From an answer's tickets. Only the recognise-only key needs it.")] = "",
+) -> Response:
+    """A small picture of a reference. The recognise-only key can get those of its own matches."""
     service = Service.of(request)
-    return JSONResponse(await service.lanes.reading.run(service.gallery.info))
+    if not (has_full_access(request.scope) or service.access.honours(ticket, id)):
+        raise HTTPException(403, "this key sees only the thumbnails of its matches: send the ticket from the answer")
+    return Response(await service.lanes.reading.run(lambda: _thumbnail(service.gallery, id)), media_type="image/jpeg")
 
 
-@router.get("/health", response_model=schemas.Health, openapi_extra={"security": []})
-async def get_health() -> Response:
-    """Whether the server is up. It needs no key, and is answered however busy the server is."""
-    return JSONResponse({"status": "ok"})
+def _thumbnail(gallery: Gallery, id: int) -> bytes:
+    copy = load(gallery.picture(id))
+    return encode_jpeg(copy.rgb(copy.size_within(THUMBNAIL_SIDE)), 80)
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def get_metrics(request: Request) -> Response:
-    """Metrics for Prometheus."""
-    service = Service.of(request)
-    text = await service.lanes.reading.run(lambda: generate_latest(service.metrics.registry))
-    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-def _answer(gallery: Gallery, upload: Upload, question: schemas.Question) -> dict[str, Any]:
-    picture, options = upload.picture(), question.model_dump(exclude={"all"})
-    results = gallery.recognize_all(picture, **options) if question.all else [gallery.recognize(picture, **options)]
-    return {**summarize(results), "size": picture.size}
+def _checked(gallery: Gallery, id: int) -> Reference:
+    return _with_twins(gallery, gallery.get(id))
 
 
 def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> Reference:

@@ -16,7 +16,8 @@ from bitprint.errors import (
     PictureTooLargeError,
     UnknownReferenceError,
 )
-from bitprint.server.pastec_index import Reply, TooSmallError, is_id
+from bitprint.server.pastec import search
+from bitprint.server.pastec.index import Reply, TooSmallError, is_id
 from bitprint.server.service import Service
 from bitprint.server.uploads import raw_upload, small_body
 
@@ -42,10 +43,10 @@ class Order(BaseModel):
 
 
 @router.post("/index/searcher")
-async def search(request: Request) -> Response:
+async def search_photo(request: Request) -> Response:
     service = Service.of(request)
     async with raw_upload(request) as upload:
-        reply = await _reply(service.lanes.recognizing.run(lambda: service.pastec.search(upload.picture())))
+        reply = await _reply(service.recognize(search.search, upload))
     return JSONResponse(reply)
 
 
@@ -66,7 +67,7 @@ async def remove_image(request: Request, id: str) -> Response:
 @router.get("/index/images/{id}")
 async def search_similar(request: Request, id: str) -> Response:
     service, label = Service.of(request), _label(id)
-    return JSONResponse(await _reply(service.lanes.recognizing.run(lambda: service.pastec.search_similar(label))))
+    return JSONResponse(await _reply(service.recognize(search.search_similar, label)))
 
 
 @router.put("/index/images/{id}/tag")

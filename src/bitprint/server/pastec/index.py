@@ -8,22 +8,17 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-import cv2
-import numpy as np
-
 from bitprint.errors import PictureError, UnknownReferenceError
 from bitprint.gallery import Gallery
-from bitprint.gallery.recognizer import ALPHA
-from bitprint.images import Picture, load
-from bitprint.results import Match, Reference
-from bitprint.server.snapshots import Snapshots
+from bitprint.images import Picture
+from bitprint.results import Reference
+from bitprint.server.pastec.snapshots import Snapshots
 
 Reply = dict[str, Any]
 
 ID = re.compile(r"0|[1-9][0-9]{0,17}")
 TAG = "tag"
 SMALLEST_SIDE, UNCHECKED_SIDE = 150, 1000  # Pastec refuses a side under the first, unless one is over the second
-MOST_RESULTS = 100  # as in Pastec
 
 
 class TooSmallError(PictureError):
@@ -45,7 +40,7 @@ class PastecIndex:
     def add(self, label: str, picture: Picture) -> Reply:
         """As in Pastec, a picture that replaces another does not inherit its tag."""
         metadata = next((_tagged(view, None) for view in self._gallery.views(label)), {})
-        added = self._gallery.add(_checked(picture), label, metadata, replace=True)
+        added = self._gallery.add(checked_size(picture), label, metadata, replace=True)
         points = sum(len(entry.points) for entry in self._gallery.catalogue().entries([added.id]))
         return {"type": "IMAGE_ADDED", "nb_features_extracted": points}
 
@@ -55,7 +50,7 @@ class PastecIndex:
 
     def add_tag(self, label: str, tag: str) -> Reply:
         with self._tagging:
-            for view in self._views(label):
+            for view in views_of(self._gallery, label):
                 self._gallery.edit(id=view.id, metadata=_tagged(view, tag))
         return {"type": "IMAGE_TAG_ADDED"}
 
@@ -65,24 +60,6 @@ class PastecIndex:
             for view in tagged:
                 self._gallery.edit(id=view.id, metadata=_tagged(view, None))
         return {"type": "IMAGE_TAG_REMOVED" if tagged else "IMAGE_TAG_NOT_FOUND"}
-
-    def search(self, picture: Picture) -> Reply:
-        """Every object in the photo. Tied candidates are all returned, with one score."""
-        results = [self._gallery.recognize(_checked(picture))]
-        # Most photos show one thing, and a look at the rest costs a fraction of a search for everything.
-        if results[0].tied and self._gallery.recognize(_without(picture, results[0].candidates[0])).tied:
-            results += self._gallery.recognize_all(picture)
-        scored = [(match, one.candidates[0].inliers) for one in results for match in one.candidates[: one.tied]]
-        return _search_results(scored, picture.size)
-
-    def search_similar(self, label: str) -> Reply:
-        """The picture itself and those that share detail with it."""
-        view = self._views(label)[0]
-        copy = load(self._gallery.picture(view.id))
-        candidates = [match for result in self._gallery.recognize_all(copy) for match in result.candidates]
-        candidates.sort(key=lambda match: match.label != label)
-        scored = [(match, min(match.inliers, candidates[0].inliers)) for match in candidates if match.p_value <= ALPHA]
-        return _search_results(scored, view.size, view.size[0] / copy.size[0])
 
     def ids(self) -> Reply:
         return {"type": "INDEX_IMAGE_IDS", "image_ids": sorted({int(view.label) for view in self._visible()})}
@@ -117,45 +94,21 @@ class PastecIndex:
     def _visible(self) -> Iterable[Reference]:
         return (view for view in self._gallery if is_id(view.label))
 
-    def _views(self, label: str) -> list[Reference]:
-        if views := self._gallery.views(label):
-            return views
-        raise UnknownReferenceError(f"no image has id {label}")
+
+def views_of(gallery: Gallery, label: str) -> list[Reference]:
+    """The references under an id, which must exist."""
+    if views := gallery.views(label):
+        return views
+    raise UnknownReferenceError(f"no image has id {label}")
 
 
-def _checked(picture: Picture) -> Picture:
+def checked_size(picture: Picture) -> Picture:
+    """The picture, unless Pastec would refuse it as too small."""
     if min(picture.size) < SMALLEST_SIDE and max(picture.size) <= UNCHECKED_SIDE:
         raise TooSmallError(f"each side must be at least {SMALLEST_SIDE} pixels")
     return picture
 
 
-def _without(picture: Picture, match: Match) -> Picture:
-    """The photo, at about the size that Pastec works at, with an object painted out."""
-    pixels = picture.decoded(picture.size_within(UNCHECKED_SIDE)[0] / picture.size[0]).copy()
-    outline = (match.corners * pixels.shape[1] / picture.size[0]).clip(-1e5, 1e5).astype(np.int32)
-    return load(cv2.fillConvexPoly(pixels, outline, (128, 128, 128)), "rgb")
-
-
 def _tagged(view: Reference, tag: str | None) -> dict[str, Any]:
     others = {key: value for key, value in view.metadata.items() if key != TAG}
     return others if tag is None else {**others, TAG: tag}
-
-
-def _search_results(scored: list[tuple[Match, int]], size: tuple[int, int], zoom: float = 1) -> Reply:
-    """Best first, and each id once."""
-    best: dict[str, tuple[Match, int]] = {}
-    for match, score in sorted(scored, key=lambda pair: -pair[1]):
-        if is_id(match.label) and len(best) < MOST_RESULTS:
-            best.setdefault(match.label, (match, score))
-    return {
-        "type": "SEARCH_RESULTS",
-        "image_ids": [int(label) for label in best],
-        "scores": [float(score) for _, score in best.values()],
-        "tags": [str(match.metadata.get(TAG, "")) for match, _ in best.values()],
-        "bounding_rects": [_rectangle(match.corners * zoom, size) for match, _ in best.values()],
-    }
-
-
-def _rectangle(corners: np.ndarray, size: tuple[int, int]) -> dict[str, int]:
-    inside = corners.clip(0, size).round().astype(int)
-    return dict(zip(("x", "y", "width", "height"), inside.min(0).tolist() + np.ptp(inside, 0).tolist(), strict=True))

@@ -1,0 +1,95 @@
+"""Routes that recognise photos. The recognise-only key is enough for them."""
+
+import asyncio
+from base64 import b64encode
+from typing import Any
+
+import numpy as np
+from fastapi import Request
+from fastapi.responses import JSONResponse, Response
+from starlette.exceptions import HTTPException
+
+from bitprint.crops import crop
+from bitprint.errors import ArgumentError, PictureError
+from bitprint.gallery import Gallery
+from bitprint.gallery.recognizer import ALPHA
+from bitprint.images import encode_jpeg
+from bitprint.results import Match, Result, summarize
+from bitprint.server.access import has_full_access
+from bitprint.server.api import schemas
+from bitprint.server.api.routing import new_router
+from bitprint.server.service import Service
+from bitprint.server.uploads import Upload, any_upload, many_uploads
+
+PREVIEW_SIDE, PREVIEW_QUALITY = 1920, 85
+
+router = new_router()
+
+
+@router.post("/api/recognize", response_model=schemas.Answer, openapi_extra=schemas.Question.openapi())
+async def recognize(request: Request) -> Response:
+    """Tell which reference is in a photo."""
+    async with any_upload(request) as upload:
+        return JSONResponse(await _ask(request, upload, _question(request, upload)))
+
+
+@router.post("/api/recognize/batch", response_model=schemas.Answers, openapi_extra=schemas.Question.openapi(many=True))
+async def recognize_batch(request: Request) -> Response:
+    """Answer each photo of a form, in order. One that cannot be read has an error, and the rest go on."""
+    # A batch takes no more places in the queue than there are workers, so other clients get their turns.
+    places = asyncio.Semaphore(Service.of(request).lanes.recognizing.threads)
+
+    async def entry(upload: Upload, question: schemas.Question) -> dict[str, Any]:
+        try:
+            async with places:
+                return {"name": upload.name or "", "answer": await _ask(request, upload, question)}
+        except (PictureError, ArgumentError) as error:
+            return {"name": upload.name or "", "error": str(error)}
+
+    async with many_uploads(request) as uploads:
+        question = _question(request, uploads[0])
+        entries = await asyncio.gather(*(entry(upload, question) for upload in uploads), return_exceptions=True)
+    for failure in entries:
+        if isinstance(failure, BaseException):
+            raise failure
+    return JSONResponse({"photos": entries})
+
+
+def _question(request: Request, upload: Upload) -> schemas.Question:
+    question = schemas.Question.of(request, upload)
+    if question.top and not has_full_access(request.scope):
+        raise HTTPException(403, "top needs the full key, since it names references that are not in the photo")
+    return question
+
+
+async def _ask(request: Request, upload: Upload, question: schemas.Question) -> dict[str, Any]:
+    service = Service.of(request)
+    answer = await service.recognize(_answer, upload, question)
+    service.metrics.answers.labels(answer["status"]).inc()
+    if not has_full_access(request.scope):
+        # A lax alpha makes any reference a match, so it earns no ticket.
+        found = [*answer["matches"], *answer["unlisted"], *(rival for tie in answer["ambiguous"] for rival in tie)]
+        sure = [match["reference_id"] for match in found if match["p_value"] <= ALPHA]
+        answer["tickets"] = {str(id): service.access.ticket(id) for id in sure}
+    return answer
+
+
+def _answer(gallery: Gallery, upload: Upload, question: schemas.Question) -> dict[str, Any]:
+    picture, options = upload.picture(), question.model_dump(include={"alpha", "mirror", "labels", "where"})
+    results = gallery.recognize_all(picture, **options) if question.all else [gallery.recognize(picture, **options)]
+    answer = {**summarize(results, question.top), "size": picture.size}
+    if question.crops:
+        answer["crops"] = [_as_text(encode_jpeg(np.asarray(crop(picture, match)))) for match in _objects(results)]
+    if question.preview:
+        answer["preview"] = _as_text(encode_jpeg(picture.rgb(picture.size_within(PREVIEW_SIDE)), PREVIEW_QUALITY))
+    return answer
+
+
+def _objects(results: list[Result]) -> list[Match]:
+    """A match for each object, in a summary's order."""
+    accepted, undecided = [one.best for one in results if one.best], [one.rivals[0] for one in results if one.rivals]
+    return accepted + undecided + [one.resembles for one in results if one.resembles]
+
+
+def _as_text(data: bytes) -> str:
+    return b64encode(data).decode()
