@@ -1,9 +1,11 @@
+import io
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
+from PIL import Image
 
 import bitprint
 from bitprint.images import encode_jpeg
@@ -49,3 +51,15 @@ def client(serve):
 @pytest.fixture(scope="session")
 def jpeg(cover):
     return lambda seed: encode_jpeg(cover(seed))
+
+
+@pytest.fixture(scope="session")
+def album(cover):
+    """album(*seeds): a TIFF file with a cover on each page."""
+
+    def pages(*seeds):
+        file, (first, *rest) = io.BytesIO(), [Image.fromarray(cover(seed)) for seed in seeds]
+        first.save(file, "TIFF", save_all=True, append_images=rest)
+        return file.getvalue()
+
+    return pages

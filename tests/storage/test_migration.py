@@ -7,10 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from bitprint.server.snapshots import Snapshots
 
 from bitprint import Gallery
 from bitprint.cluster import ShardedGallery
-from bitprint.server.snapshots import Snapshots
 from bitprint.storage import migration
 
 SHOWN = {"plain": "pictures/plain.jpg", "my own name": "pictures/renamed.jpg", "Düne": "pictures/listed.jpg"}

@@ -1,12 +1,14 @@
 """The `bitprint` command. Each module parses, calls the library and prints; heavy imports wait for a command to run."""
 
 import gc
+from typing import Annotated
 
 import typer
 
+import bitprint
 from bitprint.cli.classify import classify
 from bitprint.cli.compare import compare
-from bitprint.cli.console import fail
+from bitprint.cli.console import fail, say
 from bitprint.cli.count import count
 from bitprint.cli.demo import demo
 from bitprint.cli.evaluate import evaluate
@@ -38,6 +40,19 @@ app.command()(serve)
 app.command()(classify)
 app.command()(compare)
 app.command()(evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"bitprint {bitprint.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

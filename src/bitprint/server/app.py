@@ -7,8 +7,7 @@ from pathlib import PurePath
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
-from pydantic import ValidationError
-from pydantic.json_schema import models_json_schema
+from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
@@ -53,11 +52,11 @@ def create_app(
     for kind in (BitprintError, OSError, MemoryError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_exception_handler(ClientDisconnect, _hang_up)
-    routes = [route for router in [*routers, app] for route in router.routes if isinstance(route, Route)]
+    routes = [route for router in [*routers, app.router] for route in router.routes if isinstance(route, Route)]
     app.add_middleware(Gate, access, service.metrics, routes)
     spec = app.openapi()
-    bodies = [(body, "validation") for body in schemas.BODIES]
-    spec["components"]["schemas"] |= models_json_schema(bodies, ref_template="#/components/schemas/{model}")[1]["$defs"]
+    bodies = TypeAdapter(schemas.Bodies).json_schema(ref_template="#/components/schemas/{model}")
+    spec["components"]["schemas"] |= bodies["$defs"]
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     spec["security"] = [{"key": []}] if access.key else [{}]
     return app

@@ -46,7 +46,7 @@ class _Connection(H11Protocol):
     open_ones: dict["_Connection", None]  # in the order in which they were last heard from
     _deadline: asyncio.TimerHandle | None = None
 
-    def connection_made(self, transport: Any) -> None:  # type: ignore[override]
+    def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self.open_ones[self] = None
         self._set_deadline()

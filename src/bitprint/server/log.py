@@ -19,17 +19,17 @@ def note_request(client: str, method: str, route: str, status: int, seconds: flo
 
 
 @contextmanager
-def logging_to_stderr() -> Iterator[None]:
+def logging_to_stderr() -> Iterator["_Unblocking"]:
     """Print the log, with the time of each line."""
     handler = _Unblocking(sys.stderr.fileno())
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
     LOGGER.addHandler(handler)
     LOGGER.setLevel(logging.INFO)
     try:
-        yield
+        yield handler
     finally:
         LOGGER.removeHandler(handler)
-        handler.finish()
+        handler.finish(FLUSH_SECONDS)
 
 
 class _Unblocking(logging.Handler):
@@ -45,9 +45,9 @@ class _Unblocking(logging.Handler):
         if self._lines.qsize() < MOST_WAITING:
             self._lines.put(self.format(record))
 
-    def finish(self) -> None:
+    def finish(self, seconds: float) -> None:
         self._lines.put(None)
-        self._writer.join(FLUSH_SECONDS)
+        self._writer.join(seconds)
 
     def _write(self, descriptor: int) -> None:
         for line in iter(self._lines.get, None):

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
@@ -13,34 +13,54 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from bitprint.errors import ArgumentError
-from bitprint.images import Picture, load
+from bitprint.images import Picture, PictureLike, load, pages_of
 
 IN_MEMORY = 8_000_000  # bytes: most phone photos. A larger body waits its turn in a temporary file
 MOST_TEXT = 1_000_000  # bytes of a JSON body, a form field or a tag
-MOST_FILES = 100  # of a batch
+MOST_PICTURES = 500  # files, or pages, of a batch
 MOST_FIELDS = 1000  # of a form; a filter's labels take one each
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A picture's bytes, the name that the client gave its file, and the other fields of its form."""
+    """A file's bytes, the name that the client gave it, the other fields of its form, and which page is meant.
+
+    The name is only ever text in a message or a label.
+    """
 
     file: IO[bytes]
     name: str | None = None
     fields: list[tuple[str, str]] = field(default_factory=list)
+    page: int | None = None
 
     def picture(self) -> Picture:
-        """Open it. The name is only ever text in a message or a label."""
-        self.file.seek(0)
-        named = io.BytesIO(self.file.read())
-        named.name = self.name or "the picture"
-        if named.getvalue()[:64].lstrip().startswith((b"{", b"http:", b"https:")):
-            raise ArgumentError("send the picture's bytes: this server fetches no URL and opens no path")
-        return load(named)
+        """Open it."""
+        pages, named = self._pages(), self.name or "the picture"
+        if self.page is None and len(pages) > 1:
+            raise ArgumentError(f"{named}: it has {len(pages)} pages: choose one with page, or use the batch route")
+        if (self.page or 1) > len(pages):
+            raise ArgumentError(f"{named}: there is no page {self.page}; the last is {len(pages)}")
+        return load(pages[(self.page or 1) - 1])
 
-    def __reduce__(self) -> tuple[type, tuple[io.BytesIO, str | None]]:
+    def split(self) -> list["Upload"]:
+        """One for each page of a PDF or TIFF that has several, unless a page was chosen; else itself."""
+        data = self._read()
+        count = 1 if self.page else len(pages_of(data))
+        return [self] if count == 1 else [Upload(io.BytesIO(data), self.name, page=n + 1) for n in range(count)]
+
+    def _pages(self) -> list[PictureLike]:
+        named = io.BytesIO(data := self._read())
+        named.name = self.name or "the picture"
+        if data[:64].lstrip().startswith((b"{", b"http:", b"https:")):
+            raise ArgumentError("send the picture's bytes: this server fetches no URL and opens no path")
+        return pages_of(named)
+
+    def _read(self) -> bytes:
         self.file.seek(0)
-        return Upload, (io.BytesIO(self.file.read()), self.name)
+        return self.file.read()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Upload, (io.BytesIO(self._read()), self.name, [], self.page)
 
 
 @asynccontextmanager
@@ -60,7 +80,7 @@ async def any_upload(request: Request) -> AsyncIterator[Upload]:
 
 
 @asynccontextmanager
-async def many_uploads(request: Request, most: int = MOST_FILES) -> AsyncIterator[list[Upload]]:
+async def many_uploads(request: Request, most: int = MOST_PICTURES) -> AsyncIterator[list[Upload]]:
     """The files of a multipart form, each with all of its other fields; or else the raw body."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with raw_upload(request) as upload:

@@ -121,7 +121,8 @@ def _work(pickled: bytes, pipe: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group, while requests are still in flight
         signal.signal(number, signal.SIG_IGN)
     cv2.setNumThreads(1)  # the other cores have workers of their own
-    gallery = None
+    gallery: Gallery | None = None
+    reply: tuple[Any, Exception | None]
     with suppress(EOFError, ConnectionError):
         while True:
             work, arguments = pipe.recv()

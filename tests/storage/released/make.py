@@ -7,12 +7,13 @@ import json
 import shutil
 from pathlib import Path
 
+from bitprint.server.pastec_index import PastecIndex
+
 from bitprint import Gallery, synthetic
 from bitprint.cluster import ShardedGallery
 from bitprint.gallery.jobs import folder_jobs
 from bitprint.gallery.listing import with_listing
 from bitprint.images import encode_jpeg, load
-from bitprint.server.pastec_index import PastecIndex
 
 root = Path("format-1")
 pictures, table = root / "pictures", Path("table.csv")

@@ -1,5 +1,5 @@
 """The JSON API. Answers are built by the library; the models only describe them."""
 
-from bitprint.server.api import operations, photos, references, tables
+from bitprint.server.api import additions, operations, photos, references, tables
 
-ROUTERS = [photos.router, references.router, tables.router, operations.router]
+ROUTERS = [photos.router, additions.router, references.router, tables.router, operations.router]

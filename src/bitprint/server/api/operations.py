@@ -1,19 +1,11 @@
 """Routes for those who run the server: its state, its metrics and backups."""
 
-import shutil
-from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
-from zipfile import ZipFile
-
 from fastapi import Request
-from fastapi.responses import JSONResponse, Response, StreamingResponse
+from fastapi.responses import JSONResponse, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from bitprint.gallery import Gallery
 from bitprint.server.api import schemas
-from bitprint.server.api.routing import gives_file, new_router
+from bitprint.server.api.routing import new_router
 from bitprint.server.service import Service
 
 BACKUP_FOLDER = "backup.bitprint"  # what the archive unpacks to

@@ -1,7 +1,7 @@
 """Routes that recognise photos. The recognise-only key is enough for them."""
 
-import asyncio
 from base64 import b64encode
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from bitprint.crops import crop
-from bitprint.errors import ArgumentError, PictureError
 from bitprint.gallery import Gallery
 from bitprint.gallery.recognizer import ALPHA
 from bitprint.images import encode_jpeg
 from bitprint.results import Match, Result, summarize
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
+from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.routing import new_router
 from bitprint.server.service import Service
 from bitprint.server.uploads import Upload, any_upload, many_uploads
@@ -30,28 +30,19 @@ router = new_router()
 async def recognize(request: Request) -> Response:
     """Tell which reference is in a photo."""
     async with any_upload(request) as upload:
-        return JSONResponse(await _ask(request, upload, _question(request, upload)))
+        question = _question(request, upload)
+        return JSONResponse(await _ask(request, replace(upload, page=question.page), question))
 
 
 @router.post("/api/recognize/batch", response_model=schemas.Answers, openapi_extra=schemas.Question.openapi(many=True))
 async def recognize_batch(request: Request) -> Response:
-    """Answer each photo of a form, in order. One that cannot be read has an error, and the rest go on."""
-    # A batch takes no more places in the queue than there are workers, so other clients get their turns.
-    places = asyncio.Semaphore(Service.of(request).lanes.recognizing.threads)
-
-    async def entry(upload: Upload, question: schemas.Question) -> dict[str, Any]:
-        try:
-            async with places:
-                return {"name": upload.name or "", "answer": await _ask(request, upload, question)}
-        except (PictureError, ArgumentError) as error:
-            return {"name": upload.name or "", "error": str(error)}
-
+    """Answer each file or page of a form, in order. One that cannot be read has an error, and the rest go on."""
+    service = Service.of(request)
     async with many_uploads(request) as uploads:
         question = _question(request, uploads[0])
-        entries = await asyncio.gather(*(entry(upload, question) for upload in uploads), return_exceptions=True)
-    for failure in entries:
-        if isinstance(failure, BaseException):
-            raise failure
+        photos = await pictures_of(service, uploads, question.page)
+        workers = service.lanes.recognizing.threads
+        entries = await entries_of(photos, "answer", lambda photo: _ask(request, photo, question), workers)
     return JSONResponse({"photos": entries})
 
 

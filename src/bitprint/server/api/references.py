@@ -1,41 +1,26 @@
-"""Routes that add, list, change and remove references."""
+"""Routes that list, change and remove references."""
 
-from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Annotated
 
 from fastapi import Query, Request
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
-from bitprint.errors import ArgumentError, PictureError, UnknownReferenceError
+from bitprint.errors import ArgumentError
 from bitprint.gallery import Gallery
-from bitprint.gallery.jobs import make_job
 from bitprint.images import encode_jpeg, load
 from bitprint.results import Reference
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
 from bitprint.server.api.routing import gives_file, new_router
 from bitprint.server.service import Service
-from bitprint.server.uploads import Upload, any_upload, small_body
+from bitprint.server.uploads import small_body
 
 LARGEST_PAGE = 1000  # references
 THUMBNAIL_SIDE = 480  # pixels
 EDIT = schemas.Edit.as_body()
 
 router = new_router()
-
-
-@router.post(
-    "/api/references", status_code=201, response_model=schemas.Reference, openapi_extra=schemas.Addition.openapi()
-)
-async def add_reference(request: Request) -> Response:
-    """Add a picture, and get its rating and twins. The same picture under the same label is not added twice."""
-    service = Service.of(request)
-    async with any_upload(request) as upload:
-        addition = schemas.Addition.of(request, upload)
-        added = await service.change(lambda: _add(service.gallery, upload, addition))
-    return JSONResponse(added.to_dict(), 201)
 
 
 @router.get("/api/references", response_model=schemas.References)
@@ -74,7 +59,7 @@ async def remove_label(request: Request, label: str) -> Response:
 async def get_reference(request: Request, id: int) -> Response:
     """One reference, with its twins."""
     service = Service.of(request)
-    checked = await service.recognize(_checked, id)
+    checked = await service.recognize(with_twins, id)
     return JSONResponse(checked.to_dict())
 
 
@@ -116,30 +101,9 @@ def _thumbnail(gallery: Gallery, id: int) -> bytes:
     return encode_jpeg(copy.rgb(copy.size_within(THUMBNAIL_SIDE)), 80)
 
 
-def _checked(gallery: Gallery, id: int) -> Reference:
-    return _with_twins(gallery, gallery.get(id))
-
-
-def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> Reference:
-    if addition.label is not None:
-        added = gallery.add(upload.picture(), addition.label, addition.metadata, replace=addition.replace)
-        return _with_twins(gallery, added)
-    if addition.replace:
-        raise ArgumentError("replace needs a label")
-    # Two files of one name, as phones make them, are two things: the library then numbers the second.
-    stem = PurePosixPath(upload.name or "").stem[: schemas.LONGEST_LABEL] or None
-    report = gallery.ingest([replace(make_job(upload.picture(), stem, addition.metadata), naming="file")])
-    if report.skipped:
-        raise PictureError(report.skipped[0].reason)
-    return _with_twins(gallery, (report.added + report.updated + report.unchanged)[0])
-
-
-def _with_twins(gallery: Gallery, reference: Reference) -> Reference:
-    try:
-        [checked] = gallery.check([reference.id])
-    except UnknownReferenceError:  # another client has removed it since
-        return reference
-    return checked
+def with_twins(gallery: Gallery, id: int) -> Reference:
+    """The reference with an id, checked."""
+    return next(gallery.check([id]))
 
 
 async def _edit(request: Request, label: str | None, id: int | None) -> list[Reference]:

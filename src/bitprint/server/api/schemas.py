@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
 from starlette.requests import Request
 
 from bitprint import results
+from bitprint.counting import Kind
 from bitprint.errors import ArgumentError
 from bitprint.gallery.recognizer import ALPHA
 from bitprint.server.api.shapes import model_of
@@ -25,6 +26,7 @@ def _not_blank(label: str) -> str:
 
 Label = Annotated[str, Field(min_length=1, max_length=LONGEST_LABEL), AfterValidator(_not_blank)]
 Object = dict[str, Any]
+Corners = Annotated[list[tuple[float, float]], Field(min_length=4, max_length=4)]
 Size = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
@@ -42,6 +44,8 @@ class Exact(BaseModel):
 
 class Options(Exact):
     """What goes with a picture, in the query or in the form."""
+
+    page: int | None = Field(None, ge=1, description="Which page of a PDF or TIFF that has several, from 1.")
 
     @classmethod
     def of(cls, request: Request, upload: Upload) -> Self:
@@ -94,11 +98,28 @@ class Addition(Options):
     label: Label | None = Field(None, description="By default a label of its own, from the file's name or content.")
     metadata: Json[Object] | None = Field(None, description="A JSON object, returned with every match.")
     replace: bool = Field(False, description="Remove the label's other views in the same step.")
+    corners: Json[Corners] | None = Field(
+        None, description="An object's corners in the picture, as in a match, in JSON: add just it, straightened."
+    )
+    detail: bool = Field(False, description="Keep a large picture's detail, to find it by a small part.")
 
 
 class Edit(Exact):
     label: Label | None = Field(None, description="The new label.")
     metadata: Object | None = Field(None, description="Replaces all of the old metadata.")
+
+
+class Sighting(Exact):
+    """Objects of one kind, as an answer gave them or as a person corrected them."""
+
+    status: Kind
+    labels: list[str] = Field(min_length=1, description="Its label, its rivals, or the label that it resembles.")
+    metadata: Object = Field(default_factory=dict)
+    count: int = Field(1, ge=1)
+
+
+class Sightings(Exact):
+    objects: list[Sighting]
 
 
 Reference: Any = model_of(results.Reference)
@@ -119,16 +140,20 @@ class Answer(Summary):
     )
 
 
-class Photo(Exact):
+class Entry(Exact):
+    name: str = Field(description="Its file's name.")
+    page: int | None = Field(description="Its page, if the file has several.")
+    error: str | None = Field(description="Why it could not be used.")
+
+
+class AnsweredPhoto(Entry):
     """One photo of a batch. It has either an answer or an error."""
 
-    name: str = Field(description="Its file's name.")
-    answer: Answer | None = None
-    error: str | None = None
+    answer: Answer | None
 
 
 class Answers(Exact):
-    photos: list[Photo]
+    photos: list[AnsweredPhoto]
 
 
 class Added(Reference):
@@ -137,9 +162,25 @@ class Added(Reference):
     added: bool = Field(description="False if the gallery had the picture already.")
 
 
+class AddedPicture(Entry):
+    """One picture of a batch. It has either a reference or an error."""
+
+    reference: Added | None
+
+
+class Additions(Exact):
+    pictures: list[AddedPicture]
+
+
 class References(Exact):
     total: int
     references: list[Reference]
+
+
+class Table(Exact):
+    columns: list[str]
+    rows: list[list[Any]]
+    csv: str = Field(description="The same table as the text of a CSV file, safe to open in a spreadsheet.")
 
 
 class Info(BaseModel):
@@ -159,4 +200,4 @@ class Error(Exact):
     error: str = Field(description="The cause, in words.")
 
 
-BODIES = [Edit]
+Bodies = Edit | Sightings  # every model that `as_body` is called on

@@ -129,7 +129,7 @@ def test_a_snapshots_name_is_never_a_path(io, gallery, tmp_path):
 
 
 def test_the_manuals_script_moves_ids_and_tags_over(ask, gallery, jpeg, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "pastec.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "pastec.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     Path("images").mkdir()
     for image_id in (4, 9):

@@ -43,8 +43,8 @@ def test_options_come_in_the_query_or_the_form(client, gallery, cover):
 def test_a_references_life(client, gallery, jpeg):
     added = client.post("/api/references", content=jpeg(0), params={"label": "a/b", "metadata": '{"n": 1}'})
     assert added.status_code == 201
-    assert added.json() == next(iter(gallery)).to_dict()
-    assert schemas.Reference.model_validate(added.json()).model_dump(mode="json") == added.json()
+    assert added.json() == {**next(iter(gallery)).to_dict(), "added": True}
+    assert schemas.Added.model_validate(added.json()).model_dump(mode="json") == added.json()
     path = f"/api/references/{added.json()['id']}"
     assert client.get(f"{path}/picture").content == gallery.picture(added.json()["id"])
     assert client.patch(path, json={"label": "Éclair"}).json()["metadata"] == {"n": 1}
@@ -93,6 +93,8 @@ def test_bad_input_names_its_cause_and_changes_nothing(client, gallery, jpeg, co
         ("PATCH /api/references/1", {"content": '{"metadata": {"a": ' + "[" * 900 + "]" * 900 + "}}"}, 422, "JSON"),
         ("PATCH /api/references/1", {"content": '{"label": "\\ud800"}'}, 422, "JSON"),
         ("PATCH /api/references/1", {"json": {"label": ""}}, 422, "label"),
+        ("PATCH /api/references/1", {"json": {"label": " \t\u00a0"}}, 422, "more than spaces"),
+        ("POST /api/references?label=%20", {"content": jpeg(1)}, 422, "more than spaces"),
         ("PATCH /api/references/1", {"content": b" " * 1_000_001}, 413, "1 MB"),
         ("GET /api/references?limit=1001", {}, 422, "limit"),
         (f"GET /api/references?offset={10**30}", {}, 422, "offset"),
@@ -108,7 +110,7 @@ def test_bad_input_names_its_cause_and_changes_nothing(client, gallery, jpeg, co
 def test_any_text_is_a_label(client, gallery, cover):
     path = f"/api/references/{gallery.add(cover(0)).id}"
 
-    @given(st.text(min_size=1), st.dictionaries(st.text(), st.integers() | st.text(), max_size=3))
+    @given(st.text().filter(str.strip), st.dictionaries(st.text(), st.integers() | st.text(), max_size=3))
     def check(label, metadata):
         client.patch(path, content=json.dumps({"label": label, "metadata": metadata})).raise_for_status()
         [found] = client.get("/api/references", params={"label": label}).json()["references"]
@@ -171,7 +173,7 @@ def test_requests_made_from_the_spec_cause_no_server_error(client, gallery, cove
     operations = [
         found.ok() for found in schemathesis.openapi.from_url(f"{client.base_url}/openapi.json").get_all_operations()
     ]
-    assert len(operations) == 14
+    assert len(operations) >= 16
 
     @settings(max_examples=100)
     @given(st.one_of([operation.as_strategy() for operation in operations]))
@@ -179,3 +181,15 @@ def test_requests_made_from_the_spec_cause_no_server_error(client, gallery, cove
         assert case.call().status_code < 500
 
     check()
+
+
+def test_every_route_refuses_an_option_that_it_does_not_know(client, gallery, jpeg):
+    kept = gallery.add(jpeg(0), "kept")
+    for path, operations in client.get("/openapi.json").json()["paths"].items():
+        for method in operations:
+            response = client.request(method, path.replace("{id}", "1") + "?wehre=1", content=jpeg(1))
+            assert (response.status_code, "'wehre' is not an option" in response.text) == (422, True), path
+    for query in ("where={}", "label=a&label=b", "label=a&search=b"):
+        assert client.get(f"/api/references?{query}").status_code == 422
+    assert client.post("/api/references?label=a", files={"f": jpeg(1)}, data={"label": "b"}).status_code == 422
+    assert list(gallery) == [kept]

@@ -1,0 +1,70 @@
+"""Routes that add references."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import JSONResponse, Response
+
+from bitprint.errors import ArgumentError, PictureError, UnknownReferenceError
+from bitprint.gallery import Gallery
+from bitprint.gallery.jobs import make_job
+from bitprint.server.api import schemas
+from bitprint.server.api.batches import entries_of, pictures_of
+from bitprint.server.api.references import with_twins
+from bitprint.server.api.routing import new_router
+from bitprint.server.service import Service
+from bitprint.server.uploads import Upload, any_upload, many_uploads
+
+router = new_router()
+
+
+@router.post("/api/references", status_code=201, response_model=schemas.Added, openapi_extra=schemas.Addition.openapi())
+async def add_reference(request: Request) -> Response:
+    """Add a picture, and get its rating and twins. A picture that is there already is not added again."""
+    async with any_upload(request) as upload:
+        addition = schemas.Addition.of(request, upload)
+        return JSONResponse(await _added(Service.of(request), replace(upload, page=addition.page), addition), 201)
+
+
+@router.post("/api/references/batch", response_model=schemas.Additions, openapi_extra=schemas.Addition.openapi(True))
+async def add_references(request: Request) -> Response:
+    """Add each file or page of a form, in order. One that cannot be used has an error, and the rest go on."""
+    service = Service.of(request)
+    async with many_uploads(request) as uploads:
+        addition = schemas.Addition.of(request, uploads[0])
+        pictures = await pictures_of(service, uploads, addition.page)
+        if len(pictures) > 1 and (addition.replace or addition.corners):
+            raise ArgumentError("replace and corners are for one picture at a time")
+        entries = await entries_of(pictures, "reference", lambda picture: _added(service, picture, addition), 1)
+    return JSONResponse({"pictures": entries})
+
+
+async def _added(service: Service, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
+    return await service.change(lambda: _add(service.gallery, upload, addition))
+
+
+def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
+    if addition.label is None and (addition.replace or addition.corners):
+        raise ArgumentError("replace and corners need a label")
+    before = len(gallery)
+    if addition.corners:
+        from bitprint.crops import straighten
+
+        reference = gallery.add(
+            straighten(upload.picture(), addition.corners), addition.label, addition.metadata, channels="rgb"
+        )
+    elif addition.label is not None:
+        reference = gallery.add(upload.picture(), addition.label, addition.metadata, replace=addition.replace)
+    else:
+        # Two files of one name, as phones make them, are two things: the library then numbers the second.
+        stem = PurePosixPath(upload.name or "").stem[: schemas.LONGEST_LABEL].strip() or None
+        report = gallery.ingest([replace(make_job(upload.picture(), stem, addition.metadata), naming="file")])
+        if report.skipped:
+            raise PictureError(report.skipped[0].reason)
+        reference = (report.added + report.updated + report.unchanged)[0]
+    with suppress(UnknownReferenceError):  # another client has removed it since
+        reference = with_twins(gallery, reference.id)
+    return {**reference.to_dict(), "added": len(gallery) > before}

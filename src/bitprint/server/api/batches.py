@@ -1,0 +1,52 @@
+"""Several pictures in one request."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from starlette.exceptions import HTTPException
+
+from bitprint.errors import ArgumentError, FeaturelessError, PictureError
+from bitprint.server.service import Service
+from bitprint.server.uploads import MOST_PICTURES, Upload
+
+Entry = dict[str, Any]
+
+
+async def pictures_of(service: Service, uploads: list[Upload], page: int | None) -> list[Upload]:
+    """Every page of each file, or the chosen page."""
+
+    def split() -> list[Upload]:
+        return [one for upload in uploads for one in replace(upload, page=page).split()]
+
+    pictures = await service.lanes.reading.run(split)
+    if len(pictures) > MOST_PICTURES:
+        raise HTTPException(413, f"{len(pictures):,} pages are over the limit of {MOST_PICTURES} for one request")
+    return pictures
+
+
+async def entries_of(
+    pictures: list[Upload], key: str, work: Callable[[Upload], Awaitable[Any]], at_a_time: int
+) -> list[Entry]:
+    """For each picture, in order, the work's outcome under `key`, or else its error.
+
+    A batch holds only `at_a_time` places in a queue, so that other clients get their turns.
+    """
+    places = asyncio.Semaphore(at_a_time)
+
+    async def entry(picture: Upload) -> Entry:
+        outcome = error = None
+        try:
+            async with places:
+                outcome = await work(picture)
+        except (PictureError, FeaturelessError, ArgumentError) as fault:
+            error = str(fault)
+        return {"name": picture.name or "", "page": picture.page, "error": error, key: outcome}
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(entry(picture)) for picture in pictures]
+    except ExceptionGroup as failures:  # overload or failed storage, which is the whole request's
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
