@@ -1,162 +1,90 @@
-// The references: adding, searching, renaming and removing. Only one page of them is ever in the browser.
+// The Gallery view: searching and paging. Only one page of references is ever in the browser.
 
-import { call, formWith } from "./api.js";
-import { $, assessment, counted, element, metadataLines, rating, thumbnail } from "./parts.js";
+import { $, button, download, element, setText, showList } from "./dom.js";
+import { openLabel } from "./label.js";
+import { rating, thumbnail } from "./references.js";
+import { call } from "./server.js";
+import { state, update, watch } from "./state.js";
+import { go } from "./views.js";
+import { number, sentence } from "./words.js";
 
 const PAGE = 42; // references: whole rows at 2, 3, 6 and 7 columns
 const TYPING_REST = 150; // milliseconds without a key before a search is sent
-const UPLOADS = 3; // at a time
-const LISTED = 100; // additions of each kind, flawless or not, that get a row
+const BACKUP_SECONDS = 3600;
 
-let offset = 0, total = 0, turn = 0, typing = 0;
-let writable = false;
-let opened = null;
-let batch = null;
+let loads = 0, typing = 0;
 
-export function showInfo(info) {
-  writable = !info.read_only;
-  $("count").textContent = info.references.toLocaleString("en");
-  $("no-references").hidden = info.references > 0;
-  for (const id of ["choose-references", "rename", "remove"]) $(id).hidden = !writable;
-  $("label").readOnly = !writable;
-  $("gallery-hint").textContent = writable
-    ? "Drop or paste pictures here. Each takes its file's name as its label."
-    : "This gallery is read-only.";
-}
-
-export async function showPage(from = offset) {
-  const mine = ++turn, search = $("search").value;
-  try {
-    const page = await call("GET", `api/references?${new URLSearchParams({ search, offset: from, limit: PAGE })}`);
-    if (mine !== turn) return;
-    if (from && !page.references.length) return showPage(Math.max(0, from - PAGE));
-    [offset, total] = [from, page.total];
-    $("references").replaceChildren(...page.references.map(tile));
-    const [first, last, all] = [offset + 1, offset + page.references.length, total].map((n) => n.toLocaleString("en"));
-    $("range").textContent = total ? `${first}–${last} of ${all}` : search ? "No label contains that." : "No references yet.";
-    $("previous").hidden = $("next").hidden = total <= PAGE;
-    $("previous").ariaDisabled = offset === 0;
-    $("next").ariaDisabled = offset + PAGE >= total;
-    markTwins(mine);
-  } catch (error) {
-    if (mine === turn) $("range").textContent = error.message;
+async function load() {
+  const mine = ++loads, { search, page } = state;
+  if (state.view !== "gallery" || state.access !== "full") return;
+  const query = { search, offset: (page - 1) * PAGE, limit: PAGE };
+  const listing = await call("GET", "api/references", { query }).catch(({ message }) => ({ error: sentence(message) }));
+  if (mine !== loads) return;
+  if (page > 1 && listing.references?.length === 0) return go("gallery", { page: Math.ceil(listing.total / PAGE), replace: true });
+  update({ listing });
+  // A search for twins costs as much as a photo, so it follows the page, one reference at a time.
+  for (const { id } of listing.references ?? []) {
+    if (mine !== loads || state.additions.some(({ status }) => status === "waiting")) return;
+    const checked = await call("GET", `api/references/${id}`).catch(() => null);
+    if (checked && mine === loads) document.querySelector(`.tile[data-id="${id}"] .pill`)?.replaceWith(rating(checked));
   }
 }
+watch(["view", "search", "page", "revision", "online", "access"], load);
 
-// A search for twins costs as much as a photo, so it follows the page, one reference at a time.
-async function markTwins(mine) {
-  for (const button of document.querySelectorAll(".tile")) {
-    if (mine !== turn || $("gallery-view").hidden) return;
-    const checked = await call("GET", `api/references/${button.dataset.id}`).catch(() => null);
-    if (checked?.twins.length) button.lastChild.replaceWith(rating(checked));
+watch(["listing"], () => {
+  const { total = 0, references = [], error } = state.listing ?? {}, first = (state.page - 1) * PAGE;
+  showList($("references"), references, ({ id, label }) => [id, label], tile);
+  const nothing = state.search ? "Nothing in the gallery has those words." : "No references yet.";
+  setText("listing-note", error ? `The references cannot be shown. ${error}` : total || !state.listing ? "" : nothing);
+  for (const pager of document.querySelectorAll(".pager")) {
+    const [previous, range, next] = pager.children;
+    pager.hidden = !total || (total <= PAGE && pager.id !== "top-pager");
+    range.textContent = `${number(first + 1)}–${number(first + references.length)} of ${number(total)}`;
+    previous.hidden = next.hidden = total <= PAGE;
+    previous.ariaDisabled = first === 0;
+    next.ariaDisabled = first + PAGE >= total;
   }
-}
+});
 
-const refresh = () => Promise.all([showPage(), call("GET", "api/gallery").then(showInfo, () => {})]);
+watch(["search"], () => $("search").value.trim() !== state.search && ($("search").value = state.search));
+
+watch(["writable"], () => {
+  for (const part of document.querySelectorAll(".if-writable")) part.hidden = !state.writable;
+  $("read-only").hidden = state.writable;
+});
 
 function tile(reference) {
-  const name = element("span", "name", reference.label);
-  const button = element("button", "tile", thumbnail(reference.id), name, rating(reference));
-  button.title = reference.label;
-  button.dataset.id = reference.id;
-  button.onclick = () => showDetails(reference);
-  return element("li", "", button);
+  const made = button(".tile", () => openLabel(reference.id), thumbnail(reference.id), element("span.name", reference.label), rating(reference));
+  made.title = reference.label;
+  made.dataset.id = reference.id;
+  return element("li", made);
 }
 
-async function showDetails(reference) {
-  opened = reference;
-  $("details-picture").removeAttribute("src");
-  thumbnail(reference.id, $("details-picture"));
-  $("label").value = reference.label;
-  $("details-error").textContent = "";
-  $("remove").textContent = "Remove";
-  const facts = [element("p", "muted", `Id ${reference.id} · ${reference.size.join(" × ")} pixels`), ...metadataLines(reference.metadata)];
-  $("facts").replaceChildren(rating(reference), ...facts);
-  $("details").showModal();
-  try {
-    const checked = await call("GET", `api/references/${reference.id}`);
-    if (opened === reference) $("facts").replaceChildren(...assessment(checked), ...facts);
-  } catch (error) {
-    $("details-error").textContent = error.message;
+for (const pager of document.querySelectorAll(".pager")) {
+  for (const [control, by] of [[pager.firstElementChild, -1], [pager.lastElementChild, 1]]) {
+    control.onclick = () => {
+      if (control.ariaDisabled === "true") return;
+      go("gallery", { page: state.page + by });
+      scrollTo(0, 0);
+    };
   }
 }
 
-async function change(method, body) {
-  const { id } = opened;
-  try {
-    await call(method, `api/references/${id}`, body);
-  } catch (error) {
-    $("details-error").textContent = error.message;
-    return;
-  }
-  $("details").close();
-  await refresh();
-  (document.querySelector(`.tile[data-id="${id}"]`) ?? $("search")).focus();
-}
-
-export async function addReferences(files) {
-  if (!writable || !files.length) return;
-  if (batch) return void batch.waiting.push(...files);
-  batch = { waiting: [...files], added: 0, failed: 0, rows: [0, 0] };
-  $("added").replaceChildren();
-  $("additions").hidden = false;
-  $("progress").textContent = "Adding…";
-  await Promise.all(Array.from({ length: UPLOADS }, upload));
-  batch = null;
-  $("search").value = "";
-  offset = 0;
-  await refresh();
-}
-
-async function upload() {
-  for (let file; (file = batch.waiting.shift()); ) {
-    try {
-      const reference = await call("POST", "api/references", formWith(file));
-      const facts = element("div", "", element("h3", "", reference.label), ...assessment(reference));
-      batch.added++;
-      list(reference.reasons.length > 0, () => [thumbnail(reference.id), facts]);
-    } catch (error) {
-      batch.failed++;
-      list(true, () => [element("div", "", element("h3", "", file.name), element("p", "error", error.message))]);
-    }
-    const failed = batch.failed ? `, ${batch.failed} failed` : "";
-    const left = batch.waiting.length ? `, ${batch.waiting.length} to go` : "";
-    $("progress").textContent = `Added ${counted(batch.added, "reference")}${failed}${left}`;
-  }
-}
-
-// Those that need a look come first.
-function list(flawed, content) {
-  if (batch.rows[Number(flawed)]++ < LISTED) $("added")[flawed ? "prepend" : "append"](element("li", "", ...content()));
-}
-
-async function turnPage(from) {
-  if (from < 0 || from >= total) return;
-  await showPage(from);
-  scrollTo(0, 0);
-}
-
-$("choose-references").onclick = () => $("reference-files").click();
-$("reference-files").onchange = ({ target }) => {
-  addReferences([...target.files]);
-  target.value = "";
-};
-$("dismiss").onclick = () => {
-  $("additions").hidden = true;
-  $("search").focus();
-};
 $("search").oninput = () => {
   clearTimeout(typing);
-  typing = setTimeout(() => showPage(0), TYPING_REST);
+  const apply = () => state.view === "gallery" && go("gallery", { search: $("search").value.trim(), page: 1, replace: true });
+  typing = setTimeout(apply, TYPING_REST);
 };
-$("previous").onclick = () => turnPage(offset - PAGE);
-$("next").onclick = () => turnPage(offset + PAGE);
-$("close").onclick = () => $("details").close();
-$("details-form").onsubmit = (event) => {
-  event.preventDefault();
-  if (writable) change("PATCH", JSON.stringify({ label: $("label").value }));
-};
-$("remove").onclick = ({ target, detail }) => {
-  if (target.textContent === "Remove") target.textContent = "Really remove?";
-  else if (detail < 2) change("DELETE"); // a double click is no confirmation
+
+$("retry-listing").onclick = load;
+watch(["listing"], () => ($("retry-listing").hidden = !state.listing?.error));
+
+$("backup").onclick = async () => {
+  $("backup").disabled = true;
+  try {
+    download(await call("GET", "api/backup", { seconds: BACKUP_SECONDS }), "backup.zip");
+  } catch ({ message }) {
+    update({ message: `There is no backup. ${sentence(message)}` });
+  }
+  $("backup").disabled = false;
 };

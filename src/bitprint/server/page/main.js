@@ -1,63 +1,40 @@
-// The key, the two views, and files that are dropped or pasted.
+// Starts the page, and sends what is dropped or pasted to the view that is open.
 
-import { showMessage } from "./answers.js";
-import { call, keyStore } from "./api.js";
-import { addReferences, showInfo, showPage } from "./gallery.js";
-import { $ } from "./parts.js";
-import { recognizePhoto, stopCamera } from "./recognize.js";
+import "./gallery.js";
+import "./session.js";
+import { addReferences, isAdding } from "./additions.js";
+import { countPhotos, hasUnsavedCount } from "./count.js";
+import { $ } from "./dom.js";
+import { itemsOf } from "./files.js";
+import { addViews } from "./label.js";
+import { takePhotos } from "./recognize.js";
+import { state, update } from "./state.js";
 
-function showView() {
-  const view = location.hash === "#gallery" && !$("to-gallery").hidden ? "gallery" : "recognize";
-  for (const name of ["recognize", "gallery"]) {
-    $(`${name}-view`).hidden = name !== view;
-    $(`to-${name}`).ariaCurrent = name === view ? "page" : null;
+const TAKERS = { recognize: takePhotos, count: countPhotos, gallery: addReferences };
+
+async function take(event, transfer) {
+  const hasFiles = transfer.types.includes("Files"), isLink = /^\s*(https?|file):/.test(transfer.getData("text/uri-list") || transfer.getData("text/plain"));
+  if (!hasFiles && event.target.matches?.("input, textarea")) return;
+  event.preventDefault();
+  if (!hasFiles) {
+    const advice = isLink ? "That is a link, not a picture. Save the picture, or copy the picture itself." : "That is not a picture.";
+    return update({ message: advice });
   }
-  if (view === "gallery") {
-    stopCamera();
-    showPage();
-  }
+  if (state.access === "locked" || state.access === "unknown") return update({ message: "The gallery is not open yet." });
+  if ($("question").open) return;
+  const taker = state.opened ? addViews : TAKERS[state.view];
+  taker(await itemsOf(transfer));
 }
 
-async function start() {
-  try {
-    showInfo(await call("GET", "api/gallery"));
-  } catch (error) {
-    if (error.status === 401) {
-      $("login-error").textContent = keyStore.get() ? "That key is wrong." : "";
-      return $("login").showModal();
-    }
-    $("to-gallery").hidden = true;
-    if (error.status !== 403) showMessage("That did not work", error.message, "error"); // 403: a key that only recognises
-  }
-  $("login").close();
-  showView();
+addEventListener("paste", (event) => take(event, event.clipboardData));
+addEventListener("drop", (event) => take(event, event.dataTransfer));
+addEventListener("dragstart", (event) => event.target.matches?.("img") && event.preventDefault());
+addEventListener("dragover", (event) => event.preventDefault());
+for (const kind of ["dragover", "dragleave", "drop"]) {
+  addEventListener(kind, () => document.body.classList.toggle("dragging", kind === "dragover"));
 }
 
-function take(event, files) {
-  if (!files.length) return;
-  event.preventDefault();
-  if (document.querySelector("dialog[open]")) return;
-  if ($("gallery-view").hidden) recognizePhoto(files[0]);
-  else addReferences([...files]);
-}
+// A key that is held down must not press the next button that gets the focus.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault(), true);
 
-$("login-form").onsubmit = (event) => {
-  event.preventDefault();
-  keyStore.set($("key").value);
-  $("key").value = "";
-  start();
-};
-$("login").oncancel = (event) => event.preventDefault();
-addEventListener("hashchange", showView);
-addEventListener("paste", (event) => take(event, event.clipboardData.files));
-addEventListener("dragover", (event) => {
-  event.preventDefault();
-  document.body.classList.add("dragging");
-});
-addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-addEventListener("drop", (event) => {
-  event.preventDefault();
-  document.body.classList.remove("dragging");
-  take(event, event.dataTransfer.files);
-});
-start();
+addEventListener("beforeunload", (event) => (isAdding() || hasUnsavedCount()) && event.preventDefault());

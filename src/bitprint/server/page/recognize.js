@@ -1,95 +1,89 @@
-// Photos and the camera.
+// The Recognise view: one photo, or the camera.
 
-import { showAnswer, showMessage } from "./answers.js";
-import { call, formWith, pause } from "./api.js";
-import { $, showBlob } from "./parts.js";
+import { startCamera, stopCamera } from "./camera.js";
+import { countPhotos } from "./count.js";
+import { $, chooseFiles, setText } from "./dom.js";
+import { inFolder, isTable, usable } from "./files.js";
+import { failed, nameOf, needsReview, newPhoto, outcomeOf, recognize, releasePreviews } from "./photos.js";
+import { showObjects } from "./stage.js";
+import { state, update, watch } from "./state.js";
+import { counted } from "./words.js";
 
-const CAMERA_SIDE = 1280; // pixels of a frame that are sent
-const CAMERA_REST = 120; // milliseconds between frames, which spares the battery
-const CAMERA_MISSES = 3; // frames without a match for which the last one stays, so that it does not flicker
-
-let photo = null;
-let stream = null;
-let turn = 0; // an answer for an earlier turn is dropped
-
-const ask = (file) => call("POST", `api/recognize?all=${$("find-all").checked}`, formWith(file));
-
-function showStage(source) {
-  $("invitation").hidden = source !== null;
-  $("frame").hidden = source === null;
-  for (const id of ["photo", "video"]) $(id).hidden = id !== source;
+// Several photos are counted.
+export function takePhotos(items) {
+  if (items.length !== 1 || inFolder(items[0]) || isTable(items[0])) return countPhotos(items);
+  look(newPhoto(usable(items)[0] ?? items[0]));
 }
 
-export async function recognizePhoto(file) {
+// Show the photo, and then the answer; unless another photo has taken its place by then.
+async function look(photo) {
   stopCamera();
-  const mine = ++turn;
-  photo = file;
-  showMessage("Looking…");
-  // The server reads formats that a browser may not show; the outline is then drawn on its own.
-  const shown = showBlob($("photo"), file).then(() => "photo", () => "outline");
-  try {
-    const [answer, source] = await Promise.all([ask(file), shown]);
-    if (mine !== turn) return;
-    showStage(source);
-    showAnswer(answer);
-  } catch (error) {
-    if (mine !== turn) return;
-    showStage(null);
-    showMessage("That did not work", error.message, "error");
+  update({ photo });
+  const all = $("find-all").checked;
+  const pages = await recognize(photo, { all, preview: !photo.preview }).catch((failure) => [failed(photo, failure)]);
+  if (state.photo !== photo) return;
+  if (pages.length > 1) {
+    update({ photo: null });
+    return countPhotos([photo]);
   }
+  const [answered] = pages;
+  update({ photo: answered });
+  releasePreviews();
+  if (all || answered.status === "failed") return;
+  const [whole] = await recognize(answered, { all: true, preview: false }).catch(() => []);
+  if (state.photo === answered && whole?.objects.length > answered.objects.length) update({ photo: Object.assign(answered, { whole }) });
 }
 
-export function stopCamera() {
-  if (!stream) return;
-  turn++;
-  for (const track of stream.getTracks()) track.stop();
-  stream = $("video").srcObject = null;
-  $("camera").textContent = "Use the camera";
-  showStage(null);
-  $("outlines").replaceChildren();
+const lookAgain = () => look({ ...state.photo, status: "waiting", objects: [], whole: null });
+
+// An answer is asked for again when the server returns or the gallery changes, unless a person is working on it.
+watch(["revision", "online", "access", "view"], () => {
+  const { photo } = state;
+  if (!photo || state.view !== "recognize" || !state.online || state.access === "locked" || state.counted.includes(photo)) return;
+  if (photo.objects.some((object) => object.decision || object.doubted || object.busy) || $("review").matches(":focus-within")) return;
+  if (photo.status === "failed" && !photo.lasting) lookAgain();
+  else if (photo.status === "done" && photo.revision !== state.revision) look({ ...photo, whole: null });
+});
+
+// The heading, the advice below it, and whether it tells of a failure.
+function verdict({ photo, camera, references }) {
+  const objects = (camera ?? photo)?.objects.filter(outcomeOf) ?? [], doubtful = objects.filter(needsReview).length;
+  if (!camera && !photo) return ["No photo yet", "The matching reference will appear here."];
+  if (camera?.trouble) return ["Looking…", camera.trouble];
+  if (photo?.status === "failed") return [`${nameOf(photo)} could not be used`, photo.error, true];
+  if (references === 0) return ["The gallery is empty", "There is nothing to match yet."];
+  if (photo?.status === "waiting") return ["Looking…", nameOf(photo)];
+  if (camera && !objects.length) return ["Looking…", "Point the camera at something in the gallery."];
+  if (!objects.length) return ["No match", "None of the references was found in this photo."];
+  const one = { match: "Match", ambiguous: "Ambiguous", unlisted: "Not listed" }[outcomeOf(objects[0]).status];
+  return [objects.length > 1 ? counted(objects.length, "object") : one, photo ? nameOf(photo) + (doubtful ? ` · ${doubtful} to review` : "") : ""];
 }
 
-async function startCamera() {
-  if (!navigator.mediaDevices) {
-    return showMessage("The camera needs HTTPS", "Start the server with --tls-cert, or choose a photo.", "error");
-  }
-  const mine = ++turn;
-  try {
-    const video = { facingMode: "environment", width: { ideal: CAMERA_SIDE } };
-    const opened = await navigator.mediaDevices.getUserMedia({ video });
-    if (mine !== turn || $("recognize-view").hidden) return opened.getTracks().forEach((track) => track.stop());
-    stream = $("video").srcObject = opened;
-    photo = null;
-    $("camera").textContent = "Stop the camera";
-    showMessage("Looking…");
-    showStage("video");
-    await $("video").play();
-    await watch(mine);
-  } catch (error) {
-    if (mine !== turn) return;
-    stopCamera();
-    showStage(null);
-    showMessage("The camera cannot be used", error.message, "error");
-  }
-}
+watch(["photo", "camera", "references"], () => {
+  const { photo, camera } = state, [heading, advice, isFailure] = verdict(state);
+  const shown = camera ? "video" : photo?.preview ? "photo" : null, waiting = !shown && photo?.status === "waiting";
+  setText("verdict", heading);
+  setText("advice", advice);
+  $("verdict").classList.toggle("error", Boolean(isFailure));
+  $("invitation").hidden = shown || waiting;
+  $("waiting").hidden = !waiting;
+  $("frame").hidden = !shown;
+  for (const id of ["photo", "video"]) $(id).hidden = id !== shown;
+  if (shown === "photo" && $("photo").src !== photo.preview) $("photo").src = photo.preview;
+  const more = photo?.whole ? photo.whole.objects.length - photo.objects.length : 0;
+  $("more").hidden = !more;
+  setText("more-text", `There ${more === 1 ? "is" : "are"} ${counted(more, "more object")} in this photo.`);
+  $("look-again").hidden = photo?.status !== "failed" || photo.lasting;
+  $("back-to-count").hidden = !state.counted.includes(photo);
+  $("camera").textContent = camera ? "Stop the camera" : "Use the camera";
+  showObjects((camera ?? photo)?.objects ?? [], (camera ?? photo)?.size, Boolean(camera));
+});
 
-async function watch(mine) {
-  const video = $("video"), canvas = document.createElement("canvas");
-  for (let misses = CAMERA_MISSES; mine === turn; await pause(CAMERA_REST)) {
-    if (document.hidden || !video.videoWidth) continue;
-    const scale = Math.min(1, CAMERA_SIDE / Math.max(video.videoWidth, video.videoHeight));
-    [canvas.width, canvas.height] = [video.videoWidth * scale, video.videoHeight * scale];
-    canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
-    const answer = await ask(await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85)));
-    misses = answer.status === "unknown" ? misses + 1 : 0;
-    if (mine === turn && (misses === 0 || misses > CAMERA_MISSES)) showAnswer(answer);
-  }
-}
-
-$("choose-photo").onclick = () => $("photo-file").click();
-$("photo-file").onchange = ({ target }) => {
-  if (target.files.length) recognizePhoto(target.files[0]);
-  target.value = "";
+chooseFiles("choose-photo", "photo-files", takePhotos);
+$("camera").onclick = () => (state.camera ? stopCamera() : startCamera());
+$("find-all").onchange = () => state.photo && lookAgain();
+$("look-again").onclick = lookAgain;
+$("show-more").onclick = () => {
+  $("find-all").checked = true;
+  update({ photo: state.photo.whole });
 };
-$("camera").onclick = () => (stream ? stopCamera() : startCamera());
-$("find-all").onchange = () => photo && recognizePhoto(photo);

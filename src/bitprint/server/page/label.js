@@ -1,0 +1,193 @@
+// The dialog of a label: all its views, its name and its metadata.
+
+import { add } from "./additions.js";
+import { $, ask, button, chooseFiles, element, setText, showList } from "./dom.js";
+import { usable } from "./files.js";
+import { nameOf } from "./photos.js";
+import { rating, thumbnail, weaknesses } from "./references.js";
+import { call, change, checkServer } from "./server.js";
+import { state, update, watch } from "./state.js";
+import { counted, sentence, valueText } from "./words.js";
+
+const MOST_VIEWS = 1000;
+
+const viewsOf = (label) => call("GET", "api/references", { query: { label, limit: MOST_VIEWS } });
+const chosenView = ({ id, views }) => views.find((view) => view.id === id);
+
+// `state.opened` is a new object for each opening. A reply for an earlier one changes nothing on the page.
+export async function openLabel(id) {
+  const opened = { id, views: [], shown: null, busy: true };
+  update({ opened });
+  showForm(null);
+  if (!$("details").open) $("details").showModal();
+  await attempt(opened, () => load(opened), true);
+  if (state.opened === opened && opened.shown) $("label").focus();
+}
+
+// Fetch the chosen view, with its twins, and its label's other views. What a person has typed is kept.
+async function load(opened) {
+  const chosen = await call("GET", `api/references/${opened.id}`), { references } = await viewsOf(chosen.label);
+  if (state.opened !== opened || opened.id !== chosen.id) return;
+  opened.views = references.map((view) => (view.id === chosen.id ? chosen : view));
+  if (!opened.shown || !isEdited(opened)) showForm((opened.shown = chosen));
+  update({ opened });
+}
+
+watch(["revision"], () => state.opened?.shown && !state.opened.busy && load(state.opened).catch(tellOf(state.opened)));
+
+const tellOf = (opened) => ({ message }) =>
+  state.opened === opened ? setText("details-error", sentence(message)) : update({ message: `${opened.shown?.label ?? "The label"}: ${message}` });
+
+async function attempt(opened, work, first = false) {
+  if (opened.busy && !first) return;
+  opened.busy = true;
+  setText("details-error", "");
+  setText("details-note", "");
+  update({ opened });
+  await work().catch(tellOf(opened));
+  opened.busy = false;
+  if (state.opened === opened) update({ opened });
+}
+
+watch(["opened", "writable"], () => {
+  const { opened } = state, view = opened && chosenView(opened);
+  if (!opened) return;
+  $("details-form").hidden = !view;
+  $("details").ariaBusy = opened.busy;
+  $("details-fields").disabled = !state.writable;
+  setText("details-title", view?.label ?? (opened.busy ? "Opening…" : "Not found"));
+  if (!view) return;
+  showList($("details-picture"), [view], ({ id }) => id, ({ id }) => thumbnail(id));
+  const facts = `${counted(opened.views.length, "view")} · this one is ${view.size.join(" × ")} pixels`;
+  $("facts").replaceChildren(rating(view), ...weaknesses(view), element("p.muted", facts));
+  showList($("views"), opened.views, ({ id }) => [id, opened.views.length], viewButton);
+  for (const choice of $("views").querySelectorAll("button")) choice.ariaPressed = Number(choice.value) === view.id;
+});
+
+function viewButton({ id }, place) {
+  const choose = () => {
+    state.opened.id = id;
+    update({ opened: state.opened });
+    load(state.opened).catch(tellOf(state.opened));
+  };
+  return element("li", Object.assign(button(".view", choose, thumbnail(id)), { value: id, ariaLabel: `View ${place + 1}` }));
+}
+
+function showForm(reference) {
+  $("label").value = reference?.label ?? "";
+  $("metadata").replaceChildren(...Object.entries(reference?.metadata ?? {}).map(metadataRow));
+}
+
+function metadataRow([key, value] = ["", ""]) {
+  const inputs = [
+    element("input", { value: key, ariaLabel: "Name", placeholder: "Name", autocomplete: "off" }),
+    element("textarea", { value: valueText(value), ariaLabel: "Value", placeholder: "Value", rows: 1 }),
+  ];
+  const remove = Object.assign(button(".icon", () => row.remove(), "×"), { ariaLabel: "Remove this detail", hidden: !state.writable });
+  const row = element("li", ...inputs, remove);
+  row.original = { key, value, texts: inputs.map((input) => input.value) };
+  return row;
+}
+
+// What the form changes of the metadata: { set, unset }. A value that is not touched is not sent, and so keeps its type.
+function metadataChanges({ metadata }) {
+  const entries = [...$("metadata").children].flatMap(({ children: [name, text], original }) => {
+    const [sameKey, sameValue] = [name, text].map((input, k) => input.value === original.texts[k]);
+    const key = sameKey ? original.key : name.value.trim();
+    if (!key && !text.value) return [];
+    return { key, touched: !(sameKey && sameValue), value: sameValue ? original.value : typedLike(original.value, text.value) };
+  });
+  const keys = entries.map(({ key }) => key);
+  const fault = entries.some(({ key, touched }) => touched && !key) ? "Each detail needs a name." : new Set(keys).size < keys.length ? "Two details have one name." : "";
+  const set = Object.fromEntries(entries.filter(({ touched }) => touched).map(({ key, value }) => [key, value]));
+  return { set, unset: Object.keys(metadata).filter((key) => !keys.includes(key)), fault };
+}
+
+// Text stays text, as "007" must. A number or a list that is edited stays one, if it still reads as one.
+function typedLike(original, text) {
+  try {
+    return typeof original === "string" ? text : JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+const changesAny = ({ set, unset }) => Object.keys(set).length + unset.length > 0;
+const typedLabel = ({ label }) => ($("label").value === label.replace(/[\r\n]/g, "") ? label : $("label").value.trim());
+const isEdited = ({ shown }) => typedLabel(shown) !== shown.label || changesAny(metadataChanges(shown));
+
+// The label as it is now, and whether a change is for "all" its views or "one"; "" if the person cancels.
+async function scopeOf(opened, verb, consequence, danger) {
+  const { label } = await call("GET", `api/references/${opened.id}`), { total } = await viewsOf(label);
+  if (state.opened !== opened) return { scope: "" };
+  if (total === 1 && !danger) return { label, scope: "one" };
+  const choices = total > 1 ? { one: `${verb} this view`, all: `${verb} all ${total}` } : { one: verb };
+  const text = total > 1 ? `It has ${total} views. ${consequence}` : "This cannot be undone.";
+  return { label, scope: await ask(`${verb} “${label}”?`, text, choices, danger) };
+}
+
+async function save(opened) {
+  const { id, shown } = opened, label = typedLabel(shown), { set, unset, fault } = metadataChanges(shown);
+  if (!label.trim()) throw new Error("A label needs more than spaces.");
+  if (fault) throw new Error(fault);
+  let target = { label: chosenView(opened).label, scope: "all" };
+  if (label !== shown.label) {
+    const { total } = await viewsOf(label), merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
+    if (state.opened !== opened || (total && !(await ask(`“${label}” is in use`, merge, { yes: "Merge" })))) return;
+    target = await scopeOf(opened, "Rename", "Renaming only this view makes it another thing.", false);
+  } else if (!changesAny({ set, unset })) return close(opened);
+  if (!target.scope) return;
+  await send("PATCH", id, target, { set, unset, ...(label !== shown.label && { label }) });
+  close(opened);
+}
+
+async function remove(opened) {
+  const { id } = opened, target = await scopeOf(opened, "Remove", "This cannot be undone.", true);
+  if (!target.scope) return;
+  await send("DELETE", id, target);
+  const next = target.scope === "one" && opened.views.find((view) => view.id !== id);
+  if (!next) return close(opened);
+  opened.id = next.id;
+  await load(opened);
+}
+
+const send = (method, id, { label, scope }, json) =>
+  scope === "all" ? change(method, "api/references", { query: { label }, json }) : change(method, `api/references/${id}`, { json });
+
+export function addViews(items) {
+  const { opened } = state;
+  if (!state.writable || !opened?.shown) return;
+  attempt(opened, async () => {
+    const outcomes = [], { label } = chosenView(opened);
+    for (const item of usable(items)) outcomes.push(...(await add({ ...item, label })));
+    const lines = (status, words) => outcomes.filter((one) => one.status === status).map((one) => nameOf(one) + words(one)).join(" ");
+    checkServer();
+    await load(opened);
+    if (state.opened === opened) setText("details-note", lines("known", () => " is already in the gallery."));
+    const failures = lines("failed", ({ error }) => `: ${error}`);
+    if (failures) tellOf(opened)({ message: `Not added: ${failures}` });
+  });
+}
+
+function close(opened) {
+  if (state.opened === opened) $("details").close();
+}
+
+// Typing is not lost to a stray Escape.
+async function leave(event) {
+  const { opened } = state;
+  if (!opened?.shown || opened.busy || !isEdited(opened)) return close(opened);
+  event.preventDefault();
+  if (event.cancelable && (await ask("Discard your changes?", "", { yes: "Discard" }, true))) close(opened);
+}
+
+chooseFiles("add-view", "view-files", addViews);
+$("details").onclose = () => $("details").open || update({ opened: null });
+$("details").oncancel = $("close").onclick = leave;
+$("details-form").onsubmit = (event) => {
+  event.preventDefault();
+  const { opened } = state;
+  if (state.writable) attempt(opened, () => save(opened));
+};
+$("remove").onclick = () => attempt(state.opened, () => remove(state.opened));
+$("add-detail").onclick = () => $("metadata").appendChild(metadataRow()).firstChild.focus();
