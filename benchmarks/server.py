@@ -12,11 +12,12 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -28,9 +29,12 @@ from PIL import Image
 import bitprint
 from bitprint import synthetic
 from bitprint.images import encode_jpeg, find_pictures, load
+from bitprint.parallel import core_count
 
 SECONDS = 4  # of each throughput figure
-CLIENTS = 32
+TURNS = 3
+BUSY_CLIENTS = 4  # enough that no worker waits
+CLIENTS = 32  # of the soak
 
 
 class Client:
@@ -50,16 +54,23 @@ class Client:
             raise SystemExit(f"{status}: {body!r}")
 
 
+def print_faults(log: Iterator[str]) -> None:
+    """The server logs as it does by default; only what is not a request's line is shown."""
+    with suppress(ValueError):  # the pipe is closed
+        sys.stderr.writelines(line for line in log if not line.endswith(" ms\n"))
+
+
 @contextmanager
-def serving(gallery: Path) -> Iterator[tuple[int, psutil.Process]]:
-    command = [sys.executable, "-m", "bitprint", "serve", str(gallery), "--port", "0"]
+def serving(gallery: Path, workers: int = 2) -> Iterator[tuple[int, psutil.Process]]:
+    command = [sys.executable, "-m", "bitprint", "serve", str(gallery), "--port", "0", "--workers", str(workers)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             ready = next(line for line in server.stderr if line.startswith("serving"))
+            threading.Thread(target=print_faults, args=[server.stderr], daemon=True).start()
             yield int(ready.rpartition(":")[2]), psutil.Process(server.pid)
         finally:
             server.terminate()
-            print(server.stderr.read(), end="")
+            server.wait()
 
 
 def milliseconds(works: list, photos: list[bytes], rounds: int) -> list[float]:
@@ -112,13 +123,36 @@ def library_rate(gallery: Path, photos: list[bytes], barrier) -> float:
         return rate_of(library.recognize, photos)
 
 
+def cpu_seconds(server: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in [server, *server.children()])
+
+
+def served_rate(port: int, server: psutil.Process, photos: list[bytes]) -> tuple[float, float, float]:
+    """Photos a second, and how many cores the server and the clients kept busy."""
+    started, before = time.perf_counter(), (cpu_seconds(server), time.process_time())
+
+    def share(client: int) -> int:
+        connection = Client(port)
+        return len([connection.recognize(photo) for photo in (photos * rounds)[client::BUSY_CLIENTS]])
+
+    done, rounds = 0, max(1, 200 // len(photos))
+    with ThreadPoolExecutor(BUSY_CLIENTS) as pool:
+        while time.perf_counter() - started < SECONDS:
+            done += sum(pool.map(share, range(BUSY_CLIENTS)))
+    seconds = time.perf_counter() - started
+    return done / seconds, (cpu_seconds(server) - before[0]) / seconds, (time.process_time() - before[1]) / seconds
+
+
 def throughput(gallery: Path, photos: list[bytes]) -> None:
-    with serving(gallery) as (port, _):
-        milliseconds([Client(port).recognize], photos, 1)
-        for clients in (1, 2, 4):
-            with ThreadPoolExecutor(clients) as pool:
-                rate = sum(pool.map(lambda _: rate_of(Client(port).recognize, photos), range(clients)))
-            print(f"{clients} HTTP clients: {rate:.0f} photos/s")
+    """One worker against two, taking turns. The clients' share of the cores is allowed for only if cores are short."""
+    with serving(gallery, 1) as one, serving(gallery, 2) as two:
+        turns = [[served_rate(*server, photos) for server in (one, two)] for _ in range(TURNS + 1)][1:]
+    allowed = []
+    for workers, (rate, server, clients) in enumerate(np.median(turns, axis=0), 1):
+        allowed.append(rate * (server + clients) / server if workers >= core_count() else rate)
+        print(f"--workers {workers}: {rate:.0f} photos/s; {allowed[-1]:.0f} with the clients' cost allowed for")
+        print(f"  busy cores: server {server:.2f}, clients {clients:.2f}; {1e3 * server / rate:.1f} ms of CPU a photo")
+    print(f"two workers over one: {allowed[1] / allowed[0]:.2f}")
     spawning = multiprocessing.get_context("spawn")
     for processes in (1, 2):
         with spawning.Manager() as manager, spawning.Pool(processes) as workers:
@@ -166,7 +200,8 @@ def soak(gallery: Path, photos: list[bytes], requests: int) -> None:
         for tenth in range(1, 11):
             while len(statuses) < tenth * (requests // CLIENTS * CLIENTS) // 10 and not all(c.done() for c in clients):
                 time.sleep(0.1)
-            print(f"{len(statuses)} requests: {server.memory_info().rss / 1e6:.0f} MB", flush=True)
+            memory = sum(process.memory_info().rss for process in [server, *server.children()])
+            print(f"{len(statuses)} requests: {memory / 1e6:.0f} MB", flush=True)
         expected = set().union(*(client.result() for client in clients))
         print(f"statuses: {dict(Counter(statuses))} in {time.perf_counter() - started:.0f} s")
         server.kill()  # what was acknowledged must be on disk already

@@ -16,7 +16,9 @@ from bitprint.errors import ArgumentError
 
 # Every route that is not named here needs the full key, so a new one starts out guarded.
 PUBLIC = re.compile(r"(GET|HEAD) /(|health|openapi\.json|favicon\.ico|page/[\w.-]+)")
-RECOGNIZING = re.compile(r"POST /(|api/recognize(/batch)?|api/count|index/searcher)|GET /api/references/\d+/thumbnail")
+RECOGNIZING = re.compile(
+    r"POST /(|api/recognize(/batch)?|api/count|index/searcher)|GET /api/(access|references/\d+/thumbnail)"
+)
 FULL_ACCESS = "bitprint.full_access"  # the key in a request's scope under which the gate notes it
 TICKET_ROUNDS = 100_000  # of hashing, so that a ticket is no quick way to test guesses at the full key
 HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d*)?")

@@ -43,3 +43,4 @@ class Lanes:
     recognizing: Lane = field(default_factory=Lane)
     writing: Lane = field(default_factory=Lane)
     reading: Lane = field(default_factory=lambda: Lane(READERS))
+    archiving: Lane = field(default_factory=lambda: Lane(1))

@@ -5,13 +5,22 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import Scope
 
-from bitprint.errors import ArgumentError, FeaturelessError, PictureError, PictureTooLargeError, UnknownReferenceError
+from bitprint.errors import (
+    ArgumentError,
+    FeaturelessError,
+    OutOfMemoryError,
+    PictureError,
+    PictureTooLargeError,
+    TableError,
+    UnknownReferenceError,
+)
 
 RETRY = {"Retry-After": "1"}  # seconds: a full queue of ordinary photos takes less
 STATUSES = (
+    (OutOfMemoryError, 503),
     (PictureTooLargeError, 413),
     (UnknownReferenceError, 404),
-    ((PictureError, FeaturelessError, ArgumentError), 422),
+    ((PictureError, FeaturelessError, ArgumentError, TableError), 422),
 )
 PASTEC_TYPES = {
     401: "AUTHENTIFICATION_ERROR",  # so spelt in Pastec

@@ -18,7 +18,7 @@ from bitprint.server.api import schemas
 def test_raw_and_multipart_photos_get_the_librarys_answer(client, gallery, cover, shoot):
     gallery.add(cover(0), "dune", {"isbn": "1"})
     photo, _ = shoot(cover(0))
-    expected = {**summarize([gallery.recognize(photo)]), "size": [1024, 768]}
+    expected = {**summarize([gallery.recognize(photo)]), "size": [1024, 768], "numbers": [1]}
     assert expected["matches"][0]["label"] == "dune"
     form_type = {"Content-Type": "application/x-www-form-urlencoded"}
     for how in ({"content": photo}, {"content": photo, "headers": form_type}, {"files": {"any": photo}}):

@@ -1,9 +1,8 @@
 def test_objects_add_up_to_a_table_that_is_safe_in_a_spreadsheet(client):
     objects = [
-        {"status": "unlisted", "labels": ["b"]},
-        {"status": "match", "labels": ["=1+1"], "metadata": {"price": 2.5}, "count": 2},
-        {"status": "ambiguous", "labels": ["b", "a"]},
-        {"status": "match", "labels": ["=1+1"], "metadata": {"price": 2.5}},
+        {"status": "unlisted", "references": [{"label": "b", "metadata": {"price": 1}}]},
+        *[{"status": "match", "references": [{"label": "=1+1", "metadata": {"price": 2.5}, "inliers": 9}]}] * 3,
+        {"status": "ambiguous", "references": [{"label": "b", "metadata": {"price": 1}}, {"label": "a"}]},
     ]
     table = client.post("/api/count", json={"objects": objects}).json()
     assert table["columns"] == ["label", "count", "price"]

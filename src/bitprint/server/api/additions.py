@@ -2,15 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Any
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
-from bitprint.errors import ArgumentError, PictureError, UnknownReferenceError
+from bitprint.errors import ArgumentError, UnknownReferenceError
 from bitprint.gallery import Gallery
-from bitprint.gallery.jobs import make_job
 from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.references import with_twins
@@ -49,22 +47,12 @@ async def _added(service: Service, upload: Upload, addition: schemas.Addition) -
 def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
     if addition.label is None and (addition.replace or addition.corners):
         raise ArgumentError("replace and corners need a label")
-    before = len(gallery)
-    if addition.corners:
-        from bitprint.crops import straighten
-
-        reference = gallery.add(
-            straighten(upload.picture(), addition.corners), addition.label, addition.metadata, channels="rgb"
-        )
-    elif addition.label is not None:
-        reference = gallery.add(upload.picture(), addition.label, addition.metadata, replace=addition.replace)
-    else:
-        # Two files of one name, as phones make them, are two things: the library then numbers the second.
-        stem = PurePosixPath(upload.name or "").stem[: schemas.LONGEST_LABEL].strip() or None
-        report = gallery.ingest([replace(make_job(upload.picture(), stem, addition.metadata), naming="file")])
-        if report.skipped:
-            raise PictureError(report.skipped[0].reason)
-        reference = (report.added + report.updated + report.unchanged)[0]
+    report = gallery.submit(with_detail(_job(upload, addition), addition.detail), addition.replace)
+    reference = (report.added + report.updated + report.unchanged)[0]
     with suppress(UnknownReferenceError):  # another client has removed it since
         reference = with_twins(gallery, reference.id)
-    return {**reference.to_dict(), "added": len(gallery) > before}
+    return {**reference.to_dict(), "added": bool(report.added)}
+
+
+def _job(upload: Upload, addition: schemas.Addition) -> Job:
+    raise NotImplementedError

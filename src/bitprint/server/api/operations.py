@@ -1,11 +1,21 @@
 """Routes for those who run the server: its state, its metrics and backups."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
+from zipfile import ZipFile
+
 from fastapi import Request
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import JSONResponse, Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from bitprint.gallery import Gallery
+from bitprint.images.formats import SUFFIXES, UNREAD_SUFFIXES
+from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
-from bitprint.server.api.routing import new_router
+from bitprint.server.api.routing import gives_file, new_router
 from bitprint.server.service import Service
 
 BACKUP_FOLDER = "backup.bitprint"  # what the archive unpacks to
@@ -19,6 +29,27 @@ async def get_info(request: Request) -> Response:
     """Counts, versions and the size on disk."""
     service = Service.of(request)
     return JSONResponse(await service.lanes.reading.run(service.gallery.info))
+
+
+@router.get("/api/access", response_model=schemas.Rights)
+async def get_access(request: Request) -> Response:
+    """What the key may do, and whether the gallery has changed. The recognise-only key is enough."""
+    service, full = Service.of(request), has_full_access(request.scope)
+    gallery = service.gallery
+    count, revision = (
+        await service.lanes.reading.run(lambda: (len(gallery), gallery.revision())) if full else (None, None)
+    )
+    rights = {"full": full, "writable": full and not service.read_only, "references": count, "revision": revision}
+    return JSONResponse({**rights, "suffixes": sorted(SUFFIXES | UNREAD_SUFFIXES.keys())})
+
+
+@router.get("/api/backup", **gives_file("application/zip"))
+async def get_backup(request: Request) -> Response:
+    """An exact copy of the gallery as it is now, in a ZIP file that unpacks to a gallery's folder."""
+    service = Service.of(request)
+    archive = await service.lanes.archiving.run(lambda: _archive(service.gallery))
+    headers = {"Content-Length": str(archive.tell()), "Content-Disposition": 'attachment; filename="backup.zip"'}
+    return StreamingResponse(_chunks(archive), headers=headers, media_type="application/zip")
 
 
 @router.get("/health", response_model=schemas.Health, openapi_extra={"security": []})
@@ -35,3 +66,21 @@ async def get_metrics(request: Request) -> Response:
     service = Service.of(request)
     text = await service.lanes.reading.run(lambda: generate_latest(service.metrics.registry))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _archive(gallery: Gallery) -> IO[bytes]:
+    """A temporary file with no name, so that nothing is left of it however the download ends."""
+    with TemporaryDirectory(prefix="bitprint-") as scratch, ExitStack() as on_failure:
+        gallery.backup(Path(scratch, BACKUP_FOLDER))
+        archive = on_failure.enter_context(TemporaryFile())
+        with ZipFile(archive, "w", strict_timestamps=False) as packer:  # pictures and bits would not compress
+            for path in sorted(Path(scratch).rglob("*")):
+                packer.write(path, path.relative_to(scratch))
+        on_failure.pop_all()
+    return archive
+
+
+def _chunks(archive: IO[bytes]) -> Iterator[bytes]:
+    with archive:
+        archive.seek(0)
+        yield from iter(lambda: archive.read(CHUNK), b"")

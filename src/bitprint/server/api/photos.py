@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from fastapi import Request
@@ -13,7 +13,8 @@ from bitprint.crops import crop
 from bitprint.gallery import Gallery
 from bitprint.gallery.recognizer import ALPHA
 from bitprint.images import encode_jpeg
-from bitprint.results import Match, Result, summarize
+from bitprint.reading_order import in_reading_order
+from bitprint.results import Status, summarize
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
@@ -68,18 +69,15 @@ async def _ask(request: Request, upload: Upload, question: schemas.Question) -> 
 def _answer(gallery: Gallery, upload: Upload, question: schemas.Question) -> dict[str, Any]:
     picture, options = upload.picture(), question.model_dump(include={"alpha", "mirror", "labels", "where"})
     results = gallery.recognize_all(picture, **options) if question.all else [gallery.recognize(picture, **options)]
-    answer = {**summarize(results, question.top), "size": picture.size}
+    numbered = {id(one.result): one for one in in_reading_order(results)}
+    placed = [numbered[id(result)] for result in results if id(result) in numbered]
+    objects = sorted(placed, key=lambda one: get_args(Status).index(one.result.status))  # as a summary lists them
+    answer = {**summarize(results, question.top), "size": picture.size, "numbers": [one.number for one in objects]}
     if question.crops:
-        answer["crops"] = [_as_text(encode_jpeg(np.asarray(crop(picture, match)))) for match in _objects(results)]
+        answer["crops"] = [_as_text(encode_jpeg(np.asarray(crop(picture, one.match)))) for one in objects]
     if question.preview:
         answer["preview"] = _as_text(encode_jpeg(picture.rgb(picture.size_within(PREVIEW_SIDE)), PREVIEW_QUALITY))
     return answer
-
-
-def _objects(results: list[Result]) -> list[Match]:
-    """A match for each object, in a summary's order."""
-    accepted, undecided = [one.best for one in results if one.best], [one.rivals[0] for one in results if one.rivals]
-    return accepted + undecided + [one.resembles for one in results if one.resembles]
 
 
 def _as_text(data: bytes) -> str:

@@ -43,9 +43,7 @@ class Exact(BaseModel):
 
 
 class Options(Exact):
-    """What goes with a picture, in the query or in the form."""
-
-    page: int | None = Field(None, ge=1, description="Which page of a PDF or TIFF that has several, from 1.")
+    """What goes with a file, in the query or in the form."""
 
     @classmethod
     def of(cls, request: Request, upload: Upload) -> Self:
@@ -61,7 +59,7 @@ class Options(Exact):
 
     @classmethod
     def openapi(cls, many: bool = False) -> Object:
-        """The parameters and the body of a route that takes a picture, or `many`, with these options.
+        """The parameters and the body of a route that takes a file, or `many`, with these options.
 
         It shows one way to send them, a form of files with the options in the query, which generators handle best.
         """
@@ -82,7 +80,11 @@ def _parameter(name: str, schema: Object) -> Object:
     return {"name": name, "in": "query", "description": schema["description"], "schema": plain}
 
 
-class Question(Options):
+class PictureOptions(Options):
+    page: int | None = Field(None, ge=1, description="Which page of a PDF or TIFF that has several, from 1.")
+
+
+class Question(PictureOptions):
     all: bool = Field(False, description="Find every object, not only the plainest.")
     unlisted: bool = Field(False, description="With all: also objects that share a reference's design but are not it.")
     top: int | None = Field(None, ge=1, le=MOST_CANDIDATES, description="List this many candidates for each object.")
@@ -94,9 +96,12 @@ class Question(Options):
     preview: bool = Field(False, description="Also give the upright photo, in a size and format for a screen.")
 
 
-class Addition(Options):
+class Addition(PictureOptions):
     label: Label | None = Field(None, description="By default a label of its own, from the file's name or content.")
     metadata: Json[Object] | None = Field(None, description="A JSON object, returned with every match.")
+    path: Label | None = Field(
+        None, description="The file's path in its folder, to make a label of in place of its name."
+    )
     replace: bool = Field(False, description="Remove the label's other views in the same step.")
     corners: Json[Corners] | None = Field(
         None, description="An object's corners in the picture, as in a match, in JSON: add just it, straightened."
@@ -107,15 +112,26 @@ class Addition(Options):
 class Edit(Exact):
     label: Label | None = Field(None, description="The new label.")
     metadata: Object | None = Field(None, description="Replaces all of the old metadata.")
+    set: Object = Field(default_factory=dict, description="Metadata to add or overwrite; the other keys stay.")
+    unset: list[str] = Field(default_factory=list, description="Keys of metadata to remove.")
+
+
+class TableOptions(Options):
+    pictures: Json[list[str]] = Field(default_factory=list, description="A JSON list of the pictures' paths.")
+
+
+class Named(BaseModel):
+    """A match, or any part of one that has these fields."""
+
+    label: str
+    metadata: Object = Field(default_factory=dict)
 
 
 class Sighting(Exact):
-    """Objects of one kind, as an answer gave them or as a person corrected them."""
+    """One object, as an answer gave it or as a person corrected it."""
 
     status: Kind
-    labels: list[str] = Field(min_length=1, description="Its label, its rivals, or the label that it resembles.")
-    metadata: Object = Field(default_factory=dict)
-    count: int = Field(1, ge=1)
+    references: list[Named] = Field(min_length=1, description="Its match, its rivals, or what it resembles.")
 
 
 class Sightings(Exact):
@@ -130,9 +146,12 @@ class Answer(Summary):
     """What one photo shows."""
 
     size: Size = Field(description="The upright photo's width and height.")
+    numbers: list[int] = Field(
+        description="The place in reading order, from 1, of each match, then each ambiguous object, then each unlisted."
+    )
     crops: list[str] = Field(
         default_factory=list,
-        description="If asked for: a JPEG in base64 of each match, then each ambiguous object, then each unlisted one.",
+        description="If asked for: each object as a JPEG in base64, in that order.",
     )
     preview: str = Field(default_factory=str, description="If asked for: the upright photo as a JPEG in base64.")
     tickets: dict[str, str] = Field(
@@ -181,6 +200,28 @@ class Table(Exact):
     columns: list[str]
     rows: list[list[Any]]
     csv: str = Field(description="The same table as the text of a CSV file, safe to open in a spreadsheet.")
+
+
+class ListedRow(Exact):
+    """A row of a table of labels. With no picture and no error, it is for a label that is in the gallery."""
+
+    line: int
+    picture: int | None = Field(description="The index of its picture among the paths that were sent.")
+    label: str | None
+    metadata: Object
+    error: str | None
+
+
+class ListedRows(Exact):
+    rows: list[ListedRow]
+
+
+class Rights(Exact):
+    full: bool = Field(description="False for the recognise-only key, which is told nothing of the gallery.")
+    writable: bool
+    references: int | None
+    revision: int | None = Field(description="Rises with each change to the gallery, whoever makes it.")
+    suffixes: list[str] = Field(description="Those of the files in a folder that are taken for pictures.")
 
 
 class Info(BaseModel):

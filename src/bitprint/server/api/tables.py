@@ -1,15 +1,14 @@
 """Routes that read and write tables, so that the page needs no CSV code of its own. They do not touch the gallery."""
 
-from dataclasses import replace
-
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
-from bitprint.counting import Count, tally
+from bitprint.counting import Count, shared_metadata, tally
 from bitprint.server.api import schemas
+from bitprint.server.api.listings import matched_rows
 from bitprint.server.api.routing import new_router
 from bitprint.server.service import Service
-from bitprint.server.uploads import small_body
+from bitprint.server.uploads import any_upload, small_body
 from bitprint.tables import json_safe, table_bytes
 
 MOST_TABLE = 20_000_000  # bytes
@@ -24,8 +23,21 @@ async def count_objects(request: Request) -> Response:
     return await Service.of(request).lanes.reading.run(lambda: _counted(body))
 
 
+@router.post("/api/tables/labels", response_model=schemas.ListedRows, openapi_extra=schemas.TableOptions.openapi())
+async def read_labels(request: Request) -> Response:
+    """Read a CSV table of labels and metadata, as `bitprint add --csv` does, and tell which picture each row is for."""
+    async with any_upload(request) as table:
+        pictures = schemas.TableOptions.of(request, table).pictures
+        rows = await Service.of(request).lanes.reading.run(lambda: matched_rows(table, pictures))
+    return JSONResponse({"rows": rows})
+
+
 def _counted(body: bytes) -> Response:
     objects = schemas.Sightings.model_validate_json(body).objects
-    counts = (replace(Count.of(one.status, one.labels, json_safe(one.metadata)), count=one.count) for one in objects)
-    columns, rows = tally(counts).table()
+    columns, rows = tally(map(_count_of, objects)).table()
     return JSONResponse({"columns": columns, "rows": rows, "csv": table_bytes(columns, rows).decode()})
+
+
+def _count_of(one: schemas.Sighting) -> Count:
+    metadata = {} if one.status == "unlisted" else shared_metadata(one.references)  # type: ignore[arg-type]
+    return Count.of(one.status, [reference.label for reference in one.references], json_safe(metadata))
