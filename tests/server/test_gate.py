@@ -19,6 +19,7 @@ ROUTES = [
 RECOGNIZING = {
     ("POST", path) for path in ("/api/recognize", "/api/recognize/batch", "/api/count", "/index/searcher", "/")
 }
+RECOGNIZING.add(("GET", "/api/access"))
 
 
 def test_keys_guard_every_route(serve):

@@ -35,32 +35,37 @@ class Upload:
 
     def picture(self) -> Picture:
         """Open it."""
+        return load(self.source())
+
+    def source(self) -> PictureLike:
+        """The file, or its page."""
         pages, named = self._pages(), self.name or "the picture"
         if self.page is None and len(pages) > 1:
             raise ArgumentError(f"{named}: it has {len(pages)} pages: choose one with page, or use the batch route")
         if (self.page or 1) > len(pages):
             raise ArgumentError(f"{named}: there is no page {self.page}; the last is {len(pages)}")
-        return load(pages[(self.page or 1) - 1])
+        return pages[(self.page or 1) - 1]
 
     def split(self) -> list["Upload"]:
         """One for each page of a PDF or TIFF that has several, unless a page was chosen; else itself."""
-        data = self._read()
+        data = self.read()
         count = 1 if self.page else len(pages_of(data))
         return [self] if count == 1 else [Upload(io.BytesIO(data), self.name, page=n + 1) for n in range(count)]
 
     def _pages(self) -> list[PictureLike]:
-        named = io.BytesIO(data := self._read())
+        named = io.BytesIO(data := self.read())
         named.name = self.name or "the picture"
         if data[:64].lstrip().startswith((b"{", b"http:", b"https:")):
             raise ArgumentError("send the picture's bytes: this server fetches no URL and opens no path")
         return pages_of(named)
 
-    def _read(self) -> bytes:
+    def read(self) -> bytes:
+        """The whole file."""
         self.file.seek(0)
         return self.file.read()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Upload, (io.BytesIO(self._read()), self.name, [], self.page)
+        return Upload, (io.BytesIO(self.read()), self.name, [], self.page)
 
 
 @asynccontextmanager

@@ -9,6 +9,9 @@ from fastapi.responses import JSONResponse, Response
 
 from bitprint.errors import ArgumentError, UnknownReferenceError
 from bitprint.gallery import Gallery
+from bitprint.gallery.job import Job
+from bitprint.gallery.jobs import make_job, upload_job, view_job, with_changes, with_detail
+from bitprint.images import Page
 from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.references import with_twins
@@ -47,7 +50,8 @@ async def _added(service: Service, upload: Upload, addition: schemas.Addition) -
 def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
     if addition.label is None and (addition.replace or addition.corners):
         raise ArgumentError("replace and corners need a label")
-    report = gallery.submit(with_detail(_job(upload, addition), addition.detail), addition.replace)
+    job = with_changes(_job(upload, addition), addition.changes or {})
+    report = gallery.submit(with_detail(job, addition.detail), addition.replace)
     reference = (report.added + report.updated + report.unchanged)[0]
     with suppress(UnknownReferenceError):  # another client has removed it since
         reference = with_twins(gallery, reference.id)
@@ -55,4 +59,14 @@ def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> dict[s
 
 
 def _job(upload: Upload, addition: schemas.Addition) -> Job:
-    raise NotImplementedError
+    source, label = upload.source(), addition.label
+    if label is None:
+        job = upload_job(source, addition.path or upload.name, addition.metadata)
+        folder = (addition.path or "").rpartition("/")[0]
+        label = f"{folder}/{job.label}" if folder else job.label
+        return replace(job, label=label and (label[: schemas.LONGEST_LABEL] if label.strip() else None))
+    if addition.corners:
+        return with_changes(view_job(source, label, addition.corners), addition.metadata or {})
+    if isinstance(source, Page) and addition.page is None:  # each page of a whole file is a thing of its own
+        label = source.label(label)
+    return make_job(source, label, addition.metadata)

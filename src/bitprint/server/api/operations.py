@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
 
 from fastapi import Request
@@ -35,11 +35,10 @@ async def get_info(request: Request) -> Response:
 async def get_access(request: Request) -> Response:
     """What the key may do, and whether the gallery has changed. The recognise-only key is enough."""
     service, full = Service.of(request), has_full_access(request.scope)
-    gallery = service.gallery
-    count, revision = (
-        await service.lanes.reading.run(lambda: (len(gallery), gallery.revision())) if full else (None, None)
-    )
-    rights = {"full": full, "writable": full and not service.read_only, "references": count, "revision": revision}
+    rights: dict[str, Any] = {"full": full, "writable": False, "references": None, "revision": None}
+    if full:
+        count, revision = await service.lanes.reading.run(lambda: (len(service.gallery), service.gallery.revision()))
+        rights |= {"writable": not service.read_only, "references": count, "revision": revision}
     return JSONResponse({**rights, "suffixes": sorted(SUFFIXES | UNREAD_SUFFIXES.keys())})
 
 

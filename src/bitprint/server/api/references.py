@@ -1,12 +1,14 @@
 """Routes that list, change and remove references."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Query, Request
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
-from bitprint.errors import ArgumentError
+from bitprint.errors import ArgumentError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.images import encode_jpeg, load
 from bitprint.results import Reference
@@ -26,15 +28,19 @@ router = new_router()
 @router.get("/api/references", response_model=schemas.References)
 async def list_references(
     request: Request,
-    search: Annotated[str, Query(description="Only labels that contain this, in any case.")] = "",
+    search: Annotated[str, Query(description="Only those whose label or metadata contains this.")] = "",
     label: Annotated[str | None, Query(description="Only the views of exactly this label, oldest first.")] = None,
+    ids: Annotated[list[int] | None, Query(max_length=LARGEST_PAGE, description="Only these, if they exist.")] = None,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=0, le=LARGEST_PAGE)] = 100,
 ) -> Response:
     """A page of references, newest first, and how many there are in all."""
     service = Service.of(request)
-    if search and label is not None:
-        raise ArgumentError("give either search or label")
+    if bool(search) + (label is not None) + (ids is not None) > 1:
+        raise ArgumentError("give only one of search, label and ids")
+    if ids is not None:
+        found = await service.lanes.reading.run(lambda: list(_existing(service.gallery, ids)))
+        return _listing(found[offset : offset + limit], len(found))
     if label is None:
         total, page = await service.lanes.reading.run(lambda: service.gallery.find(search, offset, limit))
         return _listing(page, total)
@@ -96,6 +102,12 @@ async def get_thumbnail(
     return Response(await service.lanes.reading.run(lambda: _thumbnail(service.gallery, id)), media_type="image/jpeg")
 
 
+def _existing(gallery: Gallery, ids: list[int]) -> Iterator[Reference]:
+    for id in ids:
+        with suppress(UnknownReferenceError):
+            yield gallery.get(id)
+
+
 def _thumbnail(gallery: Gallery, id: int) -> bytes:
     copy = load(gallery.picture(id))
     return encode_jpeg(copy.rgb(copy.size_within(THUMBNAIL_SIDE)), 80)
@@ -108,7 +120,8 @@ def with_twins(gallery: Gallery, id: int) -> Reference:
 
 async def _edit(request: Request, label: str | None, id: int | None) -> list[Reference]:
     service, edit = Service.of(request), schemas.Edit.model_validate_json(await small_body(request))
-    return await service.change(lambda: service.gallery.edit(label, id=id, rename=edit.label, metadata=edit.metadata))
+    how = {"rename": edit.label, **edit.model_dump(include={"metadata", "changes"})}
+    return await service.change(lambda: service.gallery.edit(label, id=id, **how))
 
 
 def _listing(references: list[Reference], total: int | None = None) -> Response:

@@ -15,6 +15,7 @@ from bitprint.server.uploads import Upload
 
 LONGEST_LABEL = 1000  # characters
 MOST_CANDIDATES = 100
+CHANGES = "Keys of metadata to set or, where the value is null, to remove. The other keys stay."
 REPEATABLE = ("labels", "ids")  # the options that are lists
 
 
@@ -99,9 +100,8 @@ class Question(PictureOptions):
 class Addition(PictureOptions):
     label: Label | None = Field(None, description="By default a label of its own, from the file's name or content.")
     metadata: Json[Object] | None = Field(None, description="A JSON object, returned with every match.")
-    path: Label | None = Field(
-        None, description="The file's path in its folder, to make a label of in place of its name."
-    )
+    changes: Json[Object] | None = Field(None, description=f"In JSON. {CHANGES}")
+    path: Label | None = Field(None, description="With no label: the path in its folder, to be labelled by.")
     replace: bool = Field(False, description="Remove the label's other views in the same step.")
     corners: Json[Corners] | None = Field(
         None, description="An object's corners in the picture, as in a match, in JSON: add just it, straightened."
@@ -112,8 +112,7 @@ class Addition(PictureOptions):
 class Edit(Exact):
     label: Label | None = Field(None, description="The new label.")
     metadata: Object | None = Field(None, description="Replaces all of the old metadata.")
-    set: Object = Field(default_factory=dict, description="Metadata to add or overwrite; the other keys stay.")
-    unset: list[str] = Field(default_factory=list, description="Keys of metadata to remove.")
+    changes: Object | None = Field(None, description=CHANGES)
 
 
 class TableOptions(Options):
@@ -205,11 +204,10 @@ class Table(Exact):
 class ListedRow(Exact):
     """A row of a table of labels. With no picture and no error, it is for a label that is in the gallery."""
 
-    line: int
-    picture: int | None = Field(description="The index of its picture among the paths that were sent.")
-    label: str | None
-    metadata: Object
-    error: str | None
+    picture: int | None = Field(default=None, description="The index of its picture among the paths that were sent.")
+    label: str | None = None
+    changes: Object = Field(default_factory=dict, description=CHANGES)
+    error: str | None = None
 
 
 class ListedRows(Exact):

@@ -1,11 +1,11 @@
-"""Routes that read and write tables, so that the page needs no CSV code of its own. They do not touch the gallery."""
+"""Routes that read and write tables, so that the page needs no CSV code of its own."""
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
 from bitprint.counting import Count, shared_metadata, tally
 from bitprint.server.api import schemas
-from bitprint.server.api.listings import matched_rows
+from bitprint.server.api.listings import rows_of
 from bitprint.server.api.routing import new_router
 from bitprint.server.service import Service
 from bitprint.server.uploads import any_upload, small_body
@@ -25,11 +25,12 @@ async def count_objects(request: Request) -> Response:
 
 @router.post("/api/tables/labels", response_model=schemas.ListedRows, openapi_extra=schemas.TableOptions.openapi())
 async def read_labels(request: Request) -> Response:
-    """Read a CSV table of labels and metadata, as `bitprint add --csv` does, and tell which picture each row is for."""
+    """Read a CSV table of labels and metadata, and tell which picture or label each row is for. It changes nothing."""
+    service = Service.of(request)
     async with any_upload(request) as table:
         pictures = schemas.TableOptions.of(request, table).pictures
-        rows = await Service.of(request).lanes.reading.run(lambda: matched_rows(table, pictures))
-    return JSONResponse({"rows": rows})
+        rows = await service.lanes.reading.run(lambda: rows_of(table, pictures, service.gallery))
+    return JSONResponse(schemas.ListedRows(rows=rows).model_dump())
 
 
 def _counted(body: bytes) -> Response:

@@ -1,13 +1,13 @@
 // Adding references, with any table of labels and metadata that comes with them.
 //
-// An addition: { id, file, path, page, label, metadata, status, error, reference }, where the status is "waiting", then
+// An addition: { id, file, path, page, label, changes, status, error, reference }, where the status is "waiting", then
 // "added", "known" (it was there already), "updated" (by a row of a table) or "failed".
 
 import { $, ask, chooseFiles, element, setText, showList } from "./dom.js";
 import { isTable, usable } from "./files.js";
 import { nameOf } from "./photos.js";
 import { rating, thumbnail, weaknesses } from "./references.js";
-import { call, checkServer, Failure, patiently } from "./server.js";
+import { call, checkServer, patiently } from "./server.js";
 import { state, update, watch } from "./state.js";
 import { counted, number, sentence, someOf } from "./words.js";
 
@@ -43,22 +43,27 @@ export async function addReferences(items) {
 async function applyTable({ file, path }, pictures) {
   const fields = { pictures: JSON.stringify(pictures.map((picture) => picture.path)) };
   const { rows } = await call("POST", "api/tables/labels", { file, fields });
-  return rows.flatMap(({ picture, line, label, metadata, error }) => {
-    const row = { id: ++made, path: `${path}, line ${line}`, file, label, metadata };
+  if (!rows.length && !pictures.length) update({ message: `${path} changes nothing.` });
+  return rows.flatMap(({ picture, label, changes, error }) => {
+    const row = { id: ++made, path, file, label, changes };
     if (error) return { ...row, status: "failed", error: sentence(error), isStray: true };
-    if (picture === null) return { ...row, status: "waiting", isRow: true };
-    Object.assign(pictures[picture], { label: label ?? pictures[picture].label, metadata: { ...pictures[picture].metadata, ...metadata } });
+    if (picture === null) return { ...row, status: "waiting", isEdit: true };
+    const addition = pictures[picture];
+    Object.assign(addition, { label: label ?? addition.label, changes: { ...addition.changes, ...changes } });
     return [];
   });
 }
 
 // The outcome for each page of the file. It never throws.
 export async function add(addition) {
-  const { file, path, page, label, metadata } = addition;
+  const { file, path, page, label, changes } = addition;
   const failure = (base, { message }) => ({ ...base, status: "failed", error: sentence(message, file.name) });
-  const fields = { label, page, path: withinFolder(path), metadata: metadata && JSON.stringify(metadata) };
+  const fields = { label, page, path: withinFolder(path), changes: changes && JSON.stringify(changes) };
   try {
-    if (addition.isRow) return [{ ...addition, status: "updated", reference: await patiently(() => editByLabel(addition)) }];
+    if (addition.isEdit) {
+      const { references } = await patiently(() => call("PATCH", "api/references", { query: { label }, json: { changes } }));
+      return [{ ...addition, status: "updated", reference: references[0] }];
+    }
     const { pictures } = await patiently(() => call("POST", "api/references/batch", { file, fields }));
     return pictures.map(({ page, error, reference }) => {
       const base = { ...addition, id: ++made, page };
@@ -67,13 +72,6 @@ export async function add(addition) {
   } catch (error) {
     return [failure(addition, error)];
   }
-}
-
-async function editByLabel({ label, metadata }) {
-  const { references } = await call("PATCH", "api/references", { query: { label }, json: { set: metadata } }).catch((failure) => {
-    throw failure.status === 404 ? new Failure(422, `no picture or reference is called “${label}”`) : failure;
-  });
-  return references[0];
 }
 
 watch(["additions"], () => {

@@ -46,6 +46,8 @@ function askAgain(chosen) {
   update({ counted: state.counted.map((photo) => (chosen(photo) ? { ...photo, status: "waiting", objects: [] } : photo)) });
 }
 
+const sighting = ({ status, references }) => ({ status, references: references.map(({ label, metadata }) => ({ label, metadata })) });
+
 // The server makes the table, so that it is the one that `bitprint count` writes.
 async function tally() {
   const objects = state.counted.flatMap((photo) => photo.objects.map(outcomeOf)).filter(Boolean).map(sighting);
@@ -59,13 +61,6 @@ async function tally() {
   tally();
 }
 watch(["counted"], tally);
-
-// A tie has the metadata that its rivals agree on, and an unlisted object has none.
-function sighting({ status, references }) {
-  const agreed = ([key, value]) => references.every(({ metadata }) => JSON.stringify(metadata[key]) === JSON.stringify(value));
-  const metadata = status === "unlisted" ? {} : Object.fromEntries(Object.entries(references[0].metadata).filter(agreed));
-  return { status, labels: references.map(({ label }) => label), metadata };
-}
 
 const isDecided = (photo) => photo.objects.some((object) => object.decision);
 const isOutdated = (photo) => photo.status === "done" && photo.revision !== state.revision && !isDecided(photo);

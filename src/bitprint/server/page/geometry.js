@@ -21,15 +21,5 @@ export function boxOf(outline, size) {
     const shares = outline.map((point) => Math.min(1, Math.max(0, point[axis] / side)));
     return [Math.min(...shares), Math.max(...shares)];
   });
-  return { left, top, width: right - left, height: bottom - top, x: (left + right) / 2, y: (top + bottom) / 2 };
-}
-
-// Items with a `box`, row by row from the top left. A row is all that start above the middle of its highest item.
-export function inReadingOrder(items) {
-  const rows = [];
-  for (const item of items.toSorted((a, b) => a.box.y - b.box.y)) {
-    if (rows.length && item.box.top < rows.at(-1)[0].box.y) rows.at(-1).push(item);
-    else rows.push([item]);
-  }
-  return rows.flatMap((row) => row.sort((a, b) => a.box.x - b.box.x));
+  return { left, top, width: right - left, height: bottom - top };
 }

@@ -89,7 +89,7 @@ function metadataRow([key, value] = ["", ""]) {
   return row;
 }
 
-// What the form changes of the metadata: { set, unset }. A value that is not touched is not sent, and so keeps its type.
+// What the form changes of the metadata; null removes a key. A value that is not touched is not sent, and so keeps its type.
 function metadataChanges({ metadata }) {
   const entries = [...$("metadata").children].flatMap(({ children: [name, text], original }) => {
     const [sameKey, sameValue] = [name, text].map((input, k) => input.value === original.texts[k]);
@@ -99,8 +99,9 @@ function metadataChanges({ metadata }) {
   });
   const keys = entries.map(({ key }) => key);
   const fault = entries.some(({ key, touched }) => touched && !key) ? "Each detail needs a name." : new Set(keys).size < keys.length ? "Two details have one name." : "";
-  const set = Object.fromEntries(entries.filter(({ touched }) => touched).map(({ key, value }) => [key, value]));
-  return { set, unset: Object.keys(metadata).filter((key) => !keys.includes(key)), fault };
+  const removed = Object.keys(metadata).filter((key) => !keys.includes(key)).map((key) => [key, null]);
+  const changes = [...removed, ...entries.filter(({ touched }) => touched).map(({ key, value }) => [key, value])];
+  return { changes: Object.fromEntries(changes), fault };
 }
 
 // Text stays text, as "007" must. A number or a list that is edited stays one, if it still reads as one.
@@ -112,7 +113,7 @@ function typedLike(original, text) {
   }
 }
 
-const changesAny = ({ set, unset }) => Object.keys(set).length + unset.length > 0;
+const changesAny = ({ changes }) => Object.keys(changes).length > 0;
 const typedLabel = ({ label }) => ($("label").value === label.replace(/[\r\n]/g, "") ? label : $("label").value.trim());
 const isEdited = ({ shown }) => typedLabel(shown) !== shown.label || changesAny(metadataChanges(shown));
 
@@ -127,7 +128,7 @@ async function scopeOf(opened, verb, consequence, danger) {
 }
 
 async function save(opened) {
-  const { id, shown } = opened, label = typedLabel(shown), { set, unset, fault } = metadataChanges(shown);
+  const { id, shown } = opened, label = typedLabel(shown), { changes, fault } = metadataChanges(shown);
   if (!label.trim()) throw new Error("A label needs more than spaces.");
   if (fault) throw new Error(fault);
   let target = { label: chosenView(opened).label, scope: "all" };
@@ -135,9 +136,9 @@ async function save(opened) {
     const { total } = await viewsOf(label), merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
     if (state.opened !== opened || (total && !(await ask(`“${label}” is in use`, merge, { yes: "Merge" })))) return;
     target = await scopeOf(opened, "Rename", "Renaming only this view makes it another thing.", false);
-  } else if (!changesAny({ set, unset })) return close(opened);
+  } else if (!changesAny({ changes })) return close(opened);
   if (!target.scope) return;
-  await send("PATCH", id, target, { set, unset, ...(label !== shown.label && { label }) });
+  await send("PATCH", id, target, { changes, ...(label !== shown.label && { label }) });
   close(opened);
 }
 

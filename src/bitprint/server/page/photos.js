@@ -5,7 +5,7 @@
 //   `tied` holds the server's answer: the match, the rivals, or the reference that it resembles.
 //   `others` are further candidates. A `decision` is a person's: { label, metadata, reference_id }, or { ignored }.
 
-import { boxOf, inReadingOrder } from "./geometry.js";
+import { boxOf } from "./geometry.js";
 import { call, Failure } from "./server.js";
 import { state, update, watch } from "./state.js";
 import { sentence } from "./words.js";
@@ -48,16 +48,16 @@ export function failed(photo, failure) {
   return { ...photo, status: "failed", objects: [], error, lasting: failure.status === 422 };
 }
 
-export function objectsOf({ matches, ambiguous, unlisted, candidates, size, tickets = {} }) {
+export function objectsOf({ matches, ambiguous, unlisted, candidates, numbers, size, tickets = {} }) {
   const found = [
     ...matches.map((match) => ["match", [match]]),
     ...ambiguous.map((rivals) => ["ambiguous", rivals]),
     ...unlisted.map((match) => ["unlisted", [match]]),
   ].map(([kind, tied], place) => {
     const others = (candidates[place] ?? []).filter(({ label }) => !tied.some((match) => match.label === label));
-    return { id: ++made, kind, tied, others, tickets, box: boxOf(tied[0].content_corners, size) };
+    return { id: ++made, number: numbers[place], kind, tied, others, tickets, box: boxOf(tied[0].content_corners, size) };
   });
-  return inReadingOrder(found).map((object, place) => Object.assign(object, { number: place + 1 }));
+  return found.sort((a, b) => a.number - b.number);
 }
 
 const previews = new Set();

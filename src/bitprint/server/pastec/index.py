@@ -1,10 +1,9 @@
-"""A gallery as Pastec's clients see it: an id is a label that is a whole number, and a tag is metadata.
+"""A gallery as Pastec's clients see it: an id is a label that is a 32-bit whole number, and a tag is metadata.
 
 References under other labels are invisible here, and nothing here changes them.
 """
 
 import re
-import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,11 +11,13 @@ from bitprint.errors import PictureError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.images import Picture
 from bitprint.results import Reference
-from bitprint.server.pastec.snapshots import Snapshots
+from bitprint.server.log import LOGGER
+from bitprint.server.pastec.snapshots import Snapshots, new_undo_name
 
 Reply = dict[str, Any]
 
-ID = re.compile(r"0|[1-9][0-9]{0,17}")
+ID = re.compile(r"0|[1-9][0-9]{0,9}")
+LARGEST_ID = 2**32 - 1  # Pastec stores an id in 32 bits, so a longer number, such as an ISBN, is not one
 TAG = "tag"
 SMALLEST_SIDE, UNCHECKED_SIDE = 150, 1000  # Pastec refuses a side under the first, unless one is over the second
 
@@ -27,7 +28,7 @@ class TooSmallError(PictureError):
 
 def is_id(label: str) -> bool:
     """Whether Pastec's clients can see a label."""
-    return ID.fullmatch(label) is not None
+    return ID.fullmatch(label) is not None and int(label) <= LARGEST_ID
 
 
 class PastecIndex:
@@ -35,11 +36,10 @@ class PastecIndex:
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery, self._snapshots = gallery, Snapshots(gallery, is_id)
-        self._tagging = threading.Lock()
 
     def add(self, label: str, picture: Picture) -> Reply:
         """As in Pastec, a picture that replaces another does not inherit its tag."""
-        metadata = next((_tagged(view, None) for view in self._gallery.views(label)), {})
+        metadata = next((_untagged(view) for view in self._gallery.views(label)), {})
         added = self._gallery.add(checked_size(picture), label, metadata, replace=True)
         points = sum(len(entry.points) for entry in self._gallery.catalogue().entries([added.id]))
         return {"type": "IMAGE_ADDED", "nb_features_extracted": points}
@@ -49,47 +49,45 @@ class PastecIndex:
         return {"type": "IMAGE_REMOVED"}
 
     def add_tag(self, label: str, tag: str) -> Reply:
-        with self._tagging:
-            for view in views_of(self._gallery, label):
-                self._gallery.edit(id=view.id, metadata=_tagged(view, tag))
+        self._gallery.edit(label, changes={TAG: tag})
         return {"type": "IMAGE_TAG_ADDED"}
 
     def remove_tag(self, label: str) -> Reply:
-        with self._tagging:
-            tagged = [view for view in self._gallery.views(label) if TAG in view.metadata]
-            for view in tagged:
-                self._gallery.edit(id=view.id, metadata=_tagged(view, None))
+        tagged = any(TAG in view.metadata for view in self._gallery.views(label))
+        if tagged:
+            self._gallery.edit(label, changes={TAG: None})
         return {"type": "IMAGE_TAG_REMOVED" if tagged else "IMAGE_TAG_NOT_FOUND"}
 
     def ids(self) -> Reply:
         return {"type": "INDEX_IMAGE_IDS", "image_ids": sorted({int(view.label) for view in self._visible()})}
 
     def clear(self) -> Reply:
-        with Gallery() as empty:
-            self._gallery.replace_with(empty, is_id)
-        return {"type": "INDEX_CLEARED"}
+        return _with_undo("INDEX_CLEARED", "LOAD", self._snapshots.clear())
 
     def write(self, name: str) -> Reply:
         self._snapshots.take(name)
         return {"type": "INDEX_WRITTEN"}
 
     def load(self, name: str) -> Reply:
-        return {"type": "INDEX_LOADED" if self._snapshots.restore(name) else "INDEX_NOT_FOUND"}
+        return _with_undo("INDEX_LOADED", "LOAD", self._snapshots.restore(name))
 
     def write_tags(self, name: str) -> Reply:
-        tags = {view.label: view.metadata[TAG] for view in self._visible() if TAG in view.metadata}
-        self._snapshots.keep_tags(name, tags)
+        self._snapshots.keep_tags(name, self._tags())
         return {"type": "INDEX_TAGS_WRITTEN"}
 
     def load_tags(self, name: str) -> Reply:
         tags = self._snapshots.tags(name)
         if tags is None:
             return {"type": "INDEX_TAGS_NOT_FOUND"}
-        with self._tagging:
-            for view in self._visible():
-                if view.metadata.get(TAG) != tags.get(view.label):
-                    self._gallery.edit(id=view.id, metadata=_tagged(view, tags.get(view.label)))
-        return {"type": "INDEX_TAGS_LOADED"}
+        outdated = [view for view in self._visible() if view.metadata.get(TAG) != tags.get(view.label)]
+        undo = new_undo_name() if any(TAG in view.metadata for view in outdated) else None
+        if undo:
+            self._snapshots.keep_tags(undo, self._tags())
+        self._gallery.edit_many({view.label: {TAG: tags.get(view.label)} for view in outdated})
+        return _with_undo("INDEX_TAGS_LOADED", "LOAD_TAGS", undo)
+
+    def _tags(self) -> dict[str, Any]:
+        return {view.label: view.metadata[TAG] for view in self._visible() if TAG in view.metadata}
 
     def _visible(self) -> Iterable[Reference]:
         return (view for view in self._gallery if is_id(view.label))
@@ -109,6 +107,13 @@ def checked_size(picture: Picture) -> Picture:
     return picture
 
 
-def _tagged(view: Reference, tag: str | None) -> dict[str, Any]:
-    others = {key: value for key, value in view.metadata.items() if key != TAG}
-    return others if tag is None else {**others, TAG: tag}
+def _untagged(view: Reference) -> dict[str, Any]:
+    return {key: value for key, value in view.metadata.items() if key != TAG}
+
+
+def _with_undo(kind: str, order: str, undo: str | None) -> Reply:
+    """The undo is logged too, since a program written for Pastec will not show it."""
+    if undo is None:
+        return {"type": kind}
+    LOGGER.warning("%s: to get back what was dropped, send %s with the path %s", kind, order, undo)
+    return {"type": kind, "undo": undo}

@@ -17,7 +17,8 @@ from bitprint.errors import (
     UnknownReferenceError,
 )
 from bitprint.server.pastec import search
-from bitprint.server.pastec.index import Reply, TooSmallError, is_id
+from bitprint.server.pastec.index import LARGEST_ID, Reply, TooSmallError, is_id
+from bitprint.server.pastec.snapshots import NoSnapshotError
 from bitprint.server.service import Service
 from bitprint.server.uploads import raw_upload, small_body
 
@@ -27,6 +28,7 @@ FAILURES = (
     (FeaturelessError, "IMAGE_NOT_INDEXED"),
     ((PictureError, ArgumentError), "IMAGE_NOT_DECODED"),
     (UnknownReferenceError, "IMAGE_NOT_FOUND"),
+    (NoSnapshotError, "INDEX_NOT_FOUND"),
 )
 DEFAULT_INDEX, DEFAULT_TAGS = "backwardIndex.dat", "indexTags.dat"  # the names that Pastec takes an empty one for
 MISFORMATTED = {"type": "MISFORMATTED_REQUEST"}
@@ -118,7 +120,7 @@ def _label(id: str) -> str:
     """Pastec reads "007" and "+7" as 7."""
     label = re.sub(r"^\+?0*(?=[0-9])", "", id)
     if not is_id(label):
-        raise HTTPException(404, "an id is a whole number, 0 or more")
+        raise HTTPException(404, f"an id is a whole number from 0 to {LARGEST_ID}")
     return label
 
 
