@@ -14,9 +14,9 @@ from bitprint.server.listener import server_for
 
 
 @contextmanager
-def running(gallery, port=0, pastec=True, workers=None, **access):
+def _running(gallery, port=0, pastec=True, wrap=lambda app: app, **access):
     """A client of a real server on a thread of this process."""
-    server = server_for(create_app(gallery, Access(**access), pastec=pastec, workers=workers))
+    server = server_for(wrap(create_app(gallery, Access(**access), pastec=pastec)))
     with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -31,13 +31,18 @@ def running(gallery, port=0, pastec=True, workers=None, **access):
 
 
 @pytest.fixture
+def running():
+    return _running
+
+
+@pytest.fixture
 def gallery(tmp_path):
     with bitprint.Gallery(tmp_path / "gallery") as opened:
         yield opened
 
 
 @pytest.fixture
-def serve(gallery):
+def serve(gallery, running):
     """serve(**access): a client of a server for the test's gallery."""
     with ExitStack() as stack:
         yield lambda **access: stack.enter_context(running(gallery, **access))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import bitprint
 from bitprint import synthetic
 from bitprint.images import encode_jpeg
+from bitprint.server.pastec.snapshots import Snapshots
 
 
 @pytest.fixture
@@ -138,3 +139,53 @@ def test_the_manuals_script_moves_ids_and_tags_over(ask, gallery, jpeg, tmp_path
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1].replace("covers.bitprint", gallery.path.name), {})
     found = [ask("POST /index/searcher", jpeg(seed)) for seed in (4, 9)]
     assert [(one["image_ids"], one["tags"]) for one in found] == [([4], [""]), ([9], ["café"])]
+
+
+def test_numbers_over_32_bits_are_not_ids(ask, client, io, gallery, jpeg):
+    gallery.add_many([jpeg(0), jpeg(1), jpeg(2)], ["9780441013593", "4294967296", "4294967295"])
+    assert ask("GET /index/imageIds")["image_ids"] == [4294967295]
+    assert client.delete("/index/images/9780441013593").json()["type"] == "MISFORMATTED_REQUEST"
+    io("CLEAR")
+    assert [one.label for one in gallery] == ["9780441013593", "4294967296"]
+
+
+def test_whatever_clear_or_load_drops_can_be_got_back(ask, client, gallery, jpeg, caplog):
+    def order(kind, path=None):
+        return client.post("/index/io", json={"type": kind, "index_path": path, "index_tags_path": path}).json()
+
+    def contents():
+        return {(one.label, gallery.picture(one.id), str(one.metadata)) for one in gallery}
+
+    gallery.add(jpeg(0), "1", {"tag": "old"})
+    order("WRITE"), order("WRITE_TAGS")
+    assert order("LOAD") == {"type": "INDEX_LOADED"}
+    gallery.add(jpeg(1), "1", {"tag": "new"}, replace=True)
+    gallery.add_many([jpeg(2), jpeg(3)], ["1593279280"] * 2, [{"title": "a book"}] * 2)
+    before = contents()
+    for kind, undoing in [("CLEAR", "LOAD"), ("LOAD", "LOAD"), ("LOAD_TAGS", "LOAD_TAGS"), ("CLEAR", "LOAD")]:
+        undo = order(kind)["undo"]
+        assert (contents() != before, undo in caplog.text) == (True, True)
+        order(undoing, undo)
+        assert contents() == before
+    with bitprint.Gallery(gallery.path / "snapshots" / "dropped.bitprint") as dropped:
+        assert len(dropped) == 4  # each picture once
+
+
+def test_nothing_is_dropped_that_cannot_be_saved(io, gallery, jpeg):
+    gallery.add(jpeg(0), "1")
+    (gallery.path / "snapshots").write_text("a file, so no folder can be made")
+    assert (io("CLEAR"), len(gallery)) == ("ERROR_GENERIC", 1)
+
+
+def test_longer_numbers_in_an_old_snapshot_come_back_but_replace_nothing(io, gallery, jpeg):
+    gallery.add_many([jpeg(0), jpeg(1)], ["9780000000001", "9780000000002"])
+    Snapshots(gallery, str.isdigit).take("old")
+    gallery.remove("9780000000001")
+    gallery.edit("9780000000002", metadata={"price": 2})
+    assert io("LOAD", index_path="old") == "INDEX_LOADED"
+    assert {one.label: one.metadata for one in gallery} == {"9780000000001": {}, "9780000000002": {"price": 2}}
+
+
+def test_the_routes_can_be_turned_off(serve, gallery, jpeg):
+    gallery.add(jpeg(0), "1")
+    assert (serve(pastec=False).post("/index/io", json={"type": "CLEAR"}).status_code, len(gallery)) == (404, 1)

@@ -51,7 +51,7 @@ class Snapshots:
             _write(self._path(name, ".finished"), name)
 
     def restore(self, name: str) -> str | None:
-        """Return to a snapshot, or bring back what an undo lists. Gives the name of this step's undo, if it needs one."""
+        """Return to a snapshot, or bring back what an undo lists. Gives the name of this step's own undo, if any."""
         with self._lock:
             if UNDO_NAME.fullmatch(name) and self._undo_path(name).exists():
                 return self._bring_back(json.loads(self._undo_path(name).read_bytes()))
