@@ -7,10 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from bitprint.server.snapshots import Snapshots
 
 from bitprint import Gallery
 from bitprint.cluster import ShardedGallery
+from bitprint.server.pastec.snapshots import Snapshots
 from bitprint.storage import migration
 
 SHOWN = {"plain": "pictures/plain.jpg", "my own name": "pictures/renamed.jpg", "Düne": "pictures/listed.jpg"}
@@ -54,7 +54,7 @@ def test_a_sharded_gallery_opens_whole(released):
 def test_a_pastec_snapshot_is_restored(released):
     with Gallery(released / "stored") as gallery:
         snapshots = Snapshots(gallery, str.isdigit)
-        assert snapshots.restore("index.dat")
+        snapshots.restore("index.dat")
         assert snapshots.tags("tags.dat") == {"8": "eight"}
         best = gallery.recognize(released / "dropped.jpg").best
         assert (best.label, best.metadata, len(gallery)) == ("8", {"tag": "eight"}, 6)

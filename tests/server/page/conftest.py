@@ -7,11 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 from selenium import webdriver
+from selenium.common import TimeoutException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.support.wait import WebDriverWait
 from starlette.responses import JSONResponse
 
 DESKTOP = 1280
+PATIENCE = 12  # seconds
 VISIBLE = "return [...document.querySelectorAll(arguments[0])].filter((element) => element.checkVisibility())"
 
 
@@ -63,7 +65,10 @@ class Page:
         return self.driver.execute_script(f"{VISIBLE}.map((element) => element.innerText)", selector)
 
     def until(self, condition):
-        return WebDriverWait(self.driver, 40, 0.05).until(lambda _: condition(), str(self.texts("body")))
+        try:
+            return WebDriverWait(self.driver, PATIENCE, 0.05).until(lambda _: condition())
+        except TimeoutException:
+            raise AssertionError(f"the page stayed at: {self.texts('body')}") from None
 
     def shows(self, selector, text):
         self.until(lambda: any(text in shown for shown in self.texts(selector)))
@@ -72,9 +77,7 @@ class Page:
         self.until(lambda: not self.all(selector))
 
     def find(self, selector, text=""):
-        script = (
-            f"{VISIBLE}.find((element) => element.innerText.includes(arguments[1]) && !element.matches(':disabled'))"
-        )
+        script = f"{VISIBLE}.find((one) => one.innerText.includes(arguments[1]) && !one.matches(':disabled'))"
         return self.until(lambda: self.driver.execute_script(script, selector, text))
 
     def click(self, selector, text=""):

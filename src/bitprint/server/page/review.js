@@ -101,6 +101,7 @@ async function decide(object, { label, metadata, reference_id, ignored }, learn)
   object.decision = decision;
   if (current === object) show(queue().find((next) => waiting.indexOf(next) > waiting.indexOf(object)) ?? queue()[0] ?? null);
   update({ lastDecision: object });
+  photosChanged();
   queueMicrotask(() => $("review").focus({ preventScroll: true }));
 }
 
