@@ -68,7 +68,10 @@ def main() -> None:
                     for _ in range(options.rate):
                         recording.write(pixels)
         video = tracked(gallery, clip, options.rate)
-    stills = {shot: {one.best.label for one in gallery.recognize_all(query.photo) if one.best} for shot, query in enumerate(queries)}
+    stills = {
+        shot: {one.best.label for one in gallery.recognize_all(query.photo) if one.best}
+        for shot, query in enumerate(queries)
+    }
     print(json.dumps({"shots": len(queries), "stills": tally(queries, stills), "video": tally(queries, video)}))
 
 

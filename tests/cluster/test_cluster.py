@@ -1,8 +1,10 @@
 import os
+import shutil
 import signal
 
 import pytest
 from distributed import Client, LocalCluster
+from PIL import Image
 
 from bitprint import Gallery, synthetic
 from bitprint.cluster import Cluster, ShardedGallery
@@ -71,3 +73,33 @@ def test_shards_can_be_managed_without_a_cluster(covers_folder, cover, tmp_path)
         sharded.remove(id=999)
     with pytest.raises(GalleryError):
         ShardedGallery(covers_folder, shards=2)
+
+
+def test_shards_know_a_picture_and_a_label_wherever_they_are(covers_folder, cover, tmp_path):
+    folder = tmp_path / "copies"
+    folder.mkdir()
+    for number in range(6):
+        shutil.copy(covers_folder / "cover0.jpg", folder / f"copy{number}.jpg")
+    (folder / "logo.svg").touch()
+    sharded = ShardedGallery(tmp_path / "s", shards=4)
+    report = sharded.add_folder(folder)
+    assert (len(report.added), len(report.unchanged), len(report.skipped)) == (1, 5, 1)
+    assert "SVG" in report.skipped[0].reason
+    assert sharded.add(covers_folder / "cover0.jpg").id == report.added[0].id
+    for seed, label in enumerate("abcd", 1):
+        sharded.edit(id=report.added[0].id, rename=label, metadata={"year": seed})
+        assert sharded.add(cover(seed), label).metadata == {"year": seed}
+
+
+def test_a_cluster_adds_pages_in_detail_and_backs_shards_up(client, cover, tmp_path):
+    first, second = (Image.fromarray(cover(seed)).resize((1500, 2000)) for seed in range(2))
+    first.save(tmp_path / "album.tif", save_all=True, append_images=[second])
+    with Cluster(client) as cluster, Gallery() as gallery, ShardedGallery(tmp_path / "s", client) as sharded:
+        for each, report in (
+            (gallery, cluster.add_many(gallery, [tmp_path / "album.tif"], detail=True)),
+            (sharded, sharded.add_many([tmp_path / "album.tif"], detail=True)),
+        ):
+            assert sorted(added.label for added in report.added) == ["album page 1", "album page 2"]
+            assert len(each.add_many([tmp_path / "album.tif"], detail=True).unchanged) == 2
+        sharded.backup(tmp_path / "copy")
+        assert list(ShardedGallery(tmp_path / "copy")) == list(sharded)

@@ -1,5 +1,6 @@
 """Calls on a Dask cluster that end, with a result or a ClusterError, whatever becomes of its workers or scheduler."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from bitprint.errors import BitprintError, ClusterError, MissingExtraError
 
 PATIENCE = 30  # seconds to wait for the scheduler, and for a worker when there is none
 POLL = 0.5  # seconds between checks that a call still has a worker to run it
+CLOSING = 2  # seconds to wait for the scheduler to acknowledge a close
 MOST_MOVES = 3  # of a pinned call to another worker; a call that outlives more is probably what kills them
 
 
@@ -83,9 +85,15 @@ class Connection:
 
     def close(self) -> None:
         """Close the client, unless it is the caller's own."""
-        if self._own:
-            with suppress(OSError):  # the scheduler has gone
-                self.client.close(timeout=2 * POLL)
+        if not self._own:
+            return
+        log = logging.getLogger("distributed.client")  # without a scheduler it logs a traceback as it gives up
+        disabled, log.disabled = log.disabled, log.disabled or self.client.status != "running"
+        try:
+            with suppress(OSError):
+                self.client.close(timeout=CLOSING)
+        finally:
+            log.disabled = disabled
 
     def _submit(self, call: Call) -> None:
         function = call.function

@@ -4,11 +4,10 @@ Only the search and the storage are split. The client describes a photo, merges 
 leads, so a twin in another shard is a rival like any other.
 """
 
+import dataclasses
 import json
 import os
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,14 +15,16 @@ from typing import Any
 import numpy as np
 
 from bitprint.cluster.connection import Connection
-from bitprint.cluster.workers import batched, opened, portable
+from bitprint.cluster.routing import holdings, route
+from bitprint.cluster.workers import TASK_BYTES, batched, opened, portable, weight
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
-from bitprint.gallery import Gallery
+from bitprint.gallery import Gallery, is_gallery
 from bitprint.gallery.collection import Collection
 from bitprint.gallery.job import Job, Metadata
-from bitprint.images import Picture
+from bitprint.images import Picture, load
 from bitprint.images.picture import name_of
 from bitprint.model import default_model
+from bitprint.parallel import ordered_map
 from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.results import AddReport, Reference, Skipped
 from bitprint.search import nearest_of
@@ -35,7 +36,7 @@ from bitprint.verify.entry import Entry
 
 MARKER = "shards.json"
 FORMAT_VERSION = 1
-ROUND = 96  # pictures sent to each shard at a time, on average; Dask warns of tasks over 10 MB
+ROUND = 96  # pictures sent to each shard at a time, on average
 PAGE = 4096  # references listed at a time
 Task = tuple[Any, ...]  # a function of a shard's Gallery, and its other arguments
 
@@ -64,10 +65,8 @@ class ShardedGallery(Collection):
         self.shards = _count_shards(self.path, shards)
 
     def put(self, job: Job, replace: bool) -> Reference:
-        sent = self._sendable(job)
-        if not isinstance(sent, Job):
-            raise sent
-        shard = self._home(sent)
+        sent = dataclasses.replace(job, picture=load(job.picture, job.channels))
+        (shard,) = self._homes([sent])
         added = self._public(shard, self.run({shard: (Gallery.put, sent, replace)})[shard])
         for view in self.views(added.label) if replace else ():  # a view that was renamed is still in its old shard
             if view.id != added.id:
@@ -84,13 +83,13 @@ class ShardedGallery(Collection):
         if list(sync):
             raise ArgumentError("a sharded gallery cannot follow a folder: add and remove its references by label")
         report = AddReport()
-        for batch in batched(jobs, ROUND * self.shards):
+        loaded = ordered_map(_loaded, jobs)
+        for batch in batched(loaded, ROUND * self.shards, lambda job: weight(job.picture), TASK_BYTES * self.shards):
+            report.skipped.extend(Skipped(name_of(job.picture), job.problem) for job in batch if job.problem)
+            sound = [job for job in batch if not job.problem]
             parts: dict[int, list[Job]] = {}
-            for job in batch:
-                if isinstance(sent := self._sendable(job), Job):
-                    parts.setdefault(self._home(sent), []).append(sent)
-                else:
-                    report.skipped.append(Skipped(name_of(job.picture), str(sent)))
+            for job, shard in zip(sound, self._homes(sound), strict=True):
+                parts.setdefault(shard, []).append(job)
             for shard, part in self.run({shard: (Gallery.ingest, sent) for shard, sent in parts.items()}).items():
                 report.skipped.extend(part.skipped)
                 for kind in ("added", "unchanged", "updated"):
@@ -149,11 +148,12 @@ class ShardedGallery(Collection):
         ]
 
     def backup(self, path: str | os.PathLike[str]) -> None:
-        """As `Gallery.backup`. Each shard is copied at a moment of its own, by this process."""
+        """As `Gallery.backup`. Each shard is copied at a moment of its own, by its worker, which must see the path."""
         with filling(Path(path), self.path):
-            for shard in range(self.shards):
-                with Gallery(self.path / f"shard-{shard}", create=False) as gallery:
-                    gallery.backup(Path(path, f"shard-{shard}"))
+            copies = {shard: Path(path, f"shard-{shard}").absolute() for shard in range(self.shards)}
+            self.run({shard: (Gallery.backup, copy) for shard, copy in copies.items()})
+            if not all(map(is_gallery, copies.values())):
+                raise GalleryError(f"{path} is not on storage that the workers share, so the backup is not whole")
             copy_file(self.path / MARKER, Path(path, MARKER))
 
     def catalogue(self) -> Catalogue:
@@ -191,19 +191,14 @@ class ShardedGallery(Collection):
             while page := self.run({shard: (Gallery.after, page[-1].id if page else 0, PAGE)})[shard]:
                 yield from (self._public(shard, reference) for reference in page)
 
-    def _sendable(self, job: Job) -> Job | Exception:
-        picture = portable(job.picture, job.channels)
-        return replace(job, picture=picture) if isinstance(picture, Picture) else picture
-
-    def _home(self, job: Job) -> int:
-        """A label's views all go to one shard, which can then tell that it has a picture already."""
-        assert isinstance(job.picture, Picture)
-        return zlib.crc32(job.picture.digest if job.label is None else job.label.encode()) % self.shards
+    def _homes(self, jobs: list[Job]) -> list[int]:
+        keys = [(job.label, load(job.picture).digest) for job in jobs]
+        return route(jobs, keys, self.everywhere(holdings, keys))
 
     def _public(self, shard: int, reference: Reference) -> Reference:
         if (public := reference.id * self.shards + shard) > LARGEST_ID:
             raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
-        return replace(reference, id=public)
+        return dataclasses.replace(reference, id=public)
 
     def _by_id(self, method: Callable[..., Any], id: int) -> Any:
         own, shard = divmod(id, self.shards)
@@ -260,7 +255,7 @@ class _Shards:
         return [
             Entry(
                 public := gallery._public(shard, found),
-                replace(points),
+                dataclasses.replace(points),
                 order_known,
                 thumbnail,
                 partial(self._copy, public.id),
@@ -294,6 +289,18 @@ def _count_shards(folder: Path, wanted: int) -> int:
         return int(marker["shards"])
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise GalleryError(f"{folder / MARKER}: {error}") from None
+
+
+def _loaded(job: Job) -> Job:
+    """The job with a picture that can be sent to a worker, or else with its problem."""
+    if job.problem:
+        return job
+    picture = portable(job.picture, job.channels)
+    return (
+        dataclasses.replace(job, picture=picture)
+        if isinstance(picture, Picture)
+        else dataclasses.replace(job, problem=str(picture))
+    )
 
 
 def _on_shard(path: Path, function: Callable[..., Any], *arguments: Any) -> Any:

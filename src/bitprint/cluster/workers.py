@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -25,6 +24,7 @@ from bitprint.storage.folder import FILE_NAME
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 TASK = 16  # pictures in one task: enough that Dask's own millisecond or two does not count
+TASK_BYTES = 8_000_000  # and of their bytes; Dask warns of tasks over 10 MB
 
 
 class Cluster:
@@ -44,15 +44,23 @@ class Cluster:
         metadata: Iterable[Metadata | None] | None = None,
         *,
         channels: Channels = None,
+        detail: bool = False,
     ) -> AddReport:
         """As `Gallery.add_many`, with the workers describing. Only this process writes to the gallery."""
-        return gallery.ingest(many_jobs(pictures, labels, metadata, channels), examiner=self.examine)
+        jobs = many_jobs(pictures, labels, metadata, channels)
+        return gallery.ingest((with_detail(job, detail) for job in jobs), examiner=self.examine)
 
     def add_folder(
-        self, gallery: Gallery, folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file"
+        self,
+        gallery: Gallery,
+        folder: str | os.PathLike[str],
+        label_from: Literal["file", "folder"] = "file",
+        *,
+        detail: bool = False,
     ) -> AddReport:
         """As `Gallery.add_folder`."""
-        return gallery.ingest(folder_jobs(folder, label_from), examiner=self.examine)
+        jobs = folder_jobs(folder, label_from)
+        return gallery.ingest((with_detail(job, detail) for job in jobs), examiner=self.examine)
 
     def recognize_many(self, gallery: Gallery, photos: Iterable[PictureLike], **options: Any) -> Iterator[Result]:
         """As `Gallery.recognize_many`. Each worker must find the stored gallery, or a copy, at the same path."""
@@ -108,7 +116,7 @@ class Cluster:
             done = iter(connection.finish(call) if call else ())
             return ((item, next(done) if isinstance(found, Picture) else found) for item, found in batch)
 
-        for batch in batched(items, TASK):
+        for batch in batched(items, TASK, lambda pair: weight(pair[1]), TASK_BYTES):
             pictures = [sent(item, found) for item, found in batch if isinstance(found, Picture)]
             pending.append((batch, connection.start(work, pictures) if pictures else None))
             if len(pending) > ahead:
@@ -117,10 +125,28 @@ class Cluster:
             yield from oldest()
 
 
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Lists of `size` items, and then the rest."""
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
+def batched(items: Iterable[Item], size: int, weigh: Callable[[Item], int], most_bytes: int) -> Iterator[list[Item]]:
+    """Lists of `size` items, or of fewer where more would weigh over `most_bytes`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        if batch and total + weigh(item) > most_bytes:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += weigh(item)
+        if len(batch) == size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def weight(picture: object) -> int:
+    """The bytes that a picture takes to send: its file's, or else its pixels'. Anything else counts as none."""
+    if not isinstance(picture, Picture):
+        return 0
+    return 3 * picture.size[0] * picture.size[1] if picture.data is None else len(picture.data)
 
 
 def portable(picture: PictureLike, channels: Channels) -> Picture | PictureError:
