@@ -1,34 +1,16 @@
 import multiprocessing
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from bitprint import Gallery
 from bitprint.errors import GalleryError, PictureError
 from bitprint.storage import shelves
-
-
-@pytest.fixture
-def stored(tmp_path, covers_folder):
-    with Gallery(tmp_path / "a ?#% ü.bitprint") as gallery:
-        gallery.add_folder(covers_folder)
-    return gallery.path
-
-
-def execute(folder, script):
-    with closing(sqlite3.connect(folder / "gallery.sqlite")) as sql:
-        sql.executescript(script)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def finds(path, picture, **options):
@@ -49,17 +31,17 @@ def test_it_answers_as_the_one_in_memory_wherever_it_is_copied(stored, covers_ga
 
 @pytest.mark.parametrize("read_only", [False, True])
 @pytest.mark.parametrize("harm", ["delete", "truncate", "overwrite", "manifest"])
-def test_a_harmed_index_is_rebuilt(stored, cover, harm, read_only):
+def test_a_harmed_index_is_rebuilt(stored, execute, contents, cover, harm, read_only):
     for path in (stored / "index").glob("*.words"):
         size = path.stat().st_size
         path.unlink()
         if harm != "delete":
             path.write_bytes(b"\xff" * (size // 2 if harm == "truncate" else size))
     if harm == "manifest":
-        execute(stored, "UPDATE settings SET manifest = '[1'")
-    before = contents(stored)
+        execute("UPDATE settings SET manifest = '[1'")
+    before = contents()
     assert finds(stored, cover(3), read_only=read_only) == "cover3"
-    assert (contents(stored) == before) == read_only
+    assert (contents() == before) == read_only
 
 
 def test_a_database_restored_from_a_backup_gets_its_own_index(stored, cover):
@@ -72,21 +54,21 @@ def test_a_database_restored_from_a_backup_gets_its_own_index(stored, cover):
         assert (gallery.recognize(cover(21)).best.label, gallery.recognize(cover(10)).status) == ("new", "unknown")
 
 
-def test_a_folder_that_cannot_be_written_opens_read_only(stored, cover, monkeypatch):
+def test_a_folder_that_cannot_be_written_opens_read_only(stored, contents, cover, monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
-    before = contents(stored)
+    before = contents()
     with Gallery(stored) as gallery:
         assert gallery.recognize(cover(0)).best.label == "cover0"
-        assert contents(stored) == before
+        assert contents() == before
         with pytest.raises(GalleryError, match="read-only"):
             gallery.remove("cover0")
 
 
 @pytest.mark.parametrize("read_only", [False, True])
-def test_other_features_are_described_afresh_from_the_copies(stored, cover, shoot, read_only):
+def test_other_features_are_described_afresh_from_the_copies(stored, execute, cover, shoot, read_only):
     with Gallery(stored) as gallery:
         before = list(gallery)
-    execute(stored, "UPDATE settings SET feature_version = 0; UPDATE points SET version = 0, data = zeroblob(52)")
+    execute("UPDATE settings SET feature_version = 0; UPDATE points SET version = 0, data = zeroblob(52)")
     with Gallery(stored, read_only=read_only) as gallery:
         assert [(found.id, found.label) for found in gallery] == [(found.id, found.label) for found in before]
         assert [gallery.recognize(shoot(cover(k))[0]).best.label for k in range(6)] == [f"cover{k}" for k in range(6)]
@@ -101,12 +83,12 @@ def test_other_features_are_described_afresh_from_the_copies(stored, cover, shoo
         (None, "not a database"),
     ],
 )
-def test_what_it_cannot_read_is_refused_untouched(stored, script, message):
-    execute(stored, script) if script else (stored / "gallery.sqlite").write_bytes(b"words " * 99)
-    before = contents(stored)
+def test_what_it_cannot_read_is_refused_untouched(stored, execute, contents, script, message):
+    execute(script) if script else (stored / "gallery.sqlite").write_bytes(b"words " * 99)
+    before = contents()
     with pytest.raises(GalleryError, match=message):
         Gallery(stored)
-    assert contents(stored) == before
+    assert contents() == before
 
 
 def test_other_paths_are_not_made_galleries(covers_folder, tmp_path):
@@ -120,7 +102,7 @@ def test_other_paths_are_not_made_galleries(covers_folder, tmp_path):
     assert (len(list(covers_folder.iterdir())), list(tmp_path.iterdir())) == (6, [])
 
 
-def test_a_full_disk_loses_nothing(stored, cover, monkeypatch):
+def test_a_full_disk_loses_nothing(stored, execute, cover, monkeypatch):
     def no_room(*_):
         raise OSError(28, "No space left on device")
 
@@ -146,7 +128,7 @@ def test_growing_one_at_a_time_keeps_few_segments(tmp_path, cover):
         assert len(list((tmp_path / "g/index").glob("*.words"))) <= 3
 
 
-def test_a_reader_answers_during_a_write_and_then_sees_it(stored, cover):
+def test_a_reader_answers_during_a_write_and_then_sees_it(stored, execute, cover):
     with Gallery(stored) as reader, Gallery(stored) as writer:
         with writer._database.writing() as sql:
             sql.execute("DELETE FROM refs WHERE label = 'cover1'")

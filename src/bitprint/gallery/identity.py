@@ -36,8 +36,9 @@ class Identity:
         if job.naming == "file":
             return same_file or same_label or departed or oldest or self._first_page(job)
         relabelled = first_id(sql, "digest = ? AND derived_label = ?", digest, job.label)
-        unnamed = first_id(sql, "id = ? AND NOT named", oldest) if job.naming == "listed" else None
-        return same_label or same_file or departed or relabelled or unnamed or self._first_page(job)
+        origin = references.origin_of(sql, oldest) if oldest else Origin()
+        adopted = oldest if _is_file_gone(origin) or (job.naming == "listed" and not origin.named) else None
+        return same_label or same_file or departed or relabelled or adopted or self._first_page(job)
 
     def updated(self, job: Job, known: Reference) -> tuple[Reference, Origin]:
         """What a job makes of a reference that has its picture."""
@@ -45,8 +46,7 @@ class Identity:
         if origin.source is None:
             follows = job.label == label
         else:
-            moved = origin.source != job.source and not os.path.lexists(file_of(origin.source))
-            follows = origin.source == job.source or known.id in self.departures or moved
+            follows = origin.source == job.source or known.id in self.departures or _is_file_gone(origin)
         if job.naming == "given" or (job.naming == "listed" and not (origin.named and _offers_same(job, origin))):
             label, origin = str(job.label), origin._replace(derived_label=_offered(job), named=True)
         elif (
@@ -103,6 +103,10 @@ class Identity:
         """Format 1 took a TIFF of several pages for its first page, and kept the digest of the whole file."""
         newest = first_id(self.sql, "source = ? ORDER BY id DESC", job.source)
         return first_id(self.sql, "id = ? AND stamp = ? AND needs_original", newest, job.stamp)
+
+
+def _is_file_gone(origin: Origin) -> bool:
+    return origin.source is not None and not os.path.lexists(file_of(origin.source))
 
 
 def _offered(job: Job) -> str | None:

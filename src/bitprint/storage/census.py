@@ -9,6 +9,8 @@ import numpy as np
 from bitprint.errors import DamagedGalleryError
 from bitprint.search.tags import LARGEST_ID
 
+MISCOUNTED = "the record of which references exist is damaged: run `bitprint check` on the gallery"
+
 
 @dataclass(frozen=True)
 class Census:
@@ -27,20 +29,24 @@ class Census:
 
     def updated(self, sql: sqlite3.Connection) -> Self:
         """The census now. Only what has changed is read."""
-        last_id, removals, renewals = sql.execute(
+        first = not self.last_id  # the references are counted only once, since that reads a whole index
+        last_id, removals, renewals, count = sql.execute(
             """SELECT (SELECT coalesce(max(seq), 0) FROM sqlite_sequence),
-            (SELECT coalesce(max(number), 0) FROM removals), (SELECT coalesce(max(number), 0) FROM renewals)"""
+            (SELECT coalesce(max(number), 0) FROM removals), (SELECT coalesce(max(number), 0) FROM renewals),
+            iif(?, (SELECT count(*) FROM refs), NULL)""",
+            [first],
         ).fetchone()
         if not (isinstance(last_id, int) and 0 <= last_id <= LARGEST_ID):
-            raise DamagedGalleryError("the gallery's count of ids is damaged: run `bitprint check` on it")
+            raise DamagedGalleryError(MISCOUNTED)
         if last_id < self.last_id or removals < self.removals or renewals < self.renewals:  # a backup was put back
             return type(self)().updated(sql)
         alive = np.concatenate([self.alive, np.ones(last_id - self.last_id, bool)])
         renewed = np.concatenate([self.renewed, np.zeros(last_id - self.last_id, np.int32)])
         since = "WHERE number > ? AND number <= ? AND id BETWEEN 1 AND ? ORDER BY number"
-        alive[
-            [row[0] for row in sql.execute(f"SELECT id FROM removals {since}", (self.removals, removals, last_id))]
-        ] = 0
+        removed = sql.execute(f"SELECT id FROM removals {since}", (self.removals, removals, last_id))
+        alive[[found for (found,) in removed]] = False
+        if first and count != np.count_nonzero(alive):
+            raise DamagedGalleryError(MISCOUNTED)
         for number, found in sql.execute(
             f"SELECT number, id FROM renewals {since}", (self.renewals, renewals, last_id)
         ):

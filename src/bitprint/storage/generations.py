@@ -17,6 +17,7 @@ from bitprint.search.tree import LEAF_SIZE, SAMPLE_A_LEAF
 from bitprint.storage.census import Census
 from bitprint.storage.database import Database
 from bitprint.storage.pictures import points_of
+from bitprint.storage.references import check_removed
 from bitprint.storage.shelves import Receipt, Shelf
 
 LAYOUT = 2  # of the files and the manifest; an index with another is rebuilt
@@ -135,9 +136,12 @@ def segments_since(database: Database, tree: Tree, moment: Moment, census: Censu
     if census.renewals > moment.renewals:
         renewed = f"SELECT id FROM renewals WHERE number > {moment.renewals} AND number <= {census.renewals}"
         pages = chain(points_of(database, f"id <= {moment.last_id} AND id IN ({renewed})"), pages)
-    references = chain.from_iterable(pages)
+    references, unseen = chain.from_iterable(pages), census.alive.copy()
+    unseen[: moment.last_id + 1] = False
     while batch := list(islice(references, BATCH)):
+        unseen[[reference_id for reference_id, _ in batch]] = False
         yield Segment.build(tree, batch)
+    check_removed(database, np.flatnonzero(unseen).tolist())
 
 
 def _checksum(content: object) -> int:

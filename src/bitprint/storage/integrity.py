@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitprint.errors import DamagedGalleryError
-from bitprint.search.tags import LARGEST_ID
 from bitprint.storage import pictures, references
 from bitprint.storage.census import Census
 from bitprint.storage.database import Database
@@ -67,8 +66,9 @@ def _census_holds(sql: sqlite3.Connection, ids: list[int]) -> bool:
 def _recount(sql: sqlite3.Connection) -> None:
     """Make the last id and the list of removals again, from the references that exist."""
     ids = {found for (found,) in sql.execute("SELECT id FROM refs")}
+    known = len(ids) + sql.execute("SELECT count(*) FROM removals").fetchone()[0]
     claimed = references.last_id(sql)
-    last = max([*ids, claimed if isinstance(claimed, int) and claimed <= LARGEST_ID else 0, 0])
+    last = max([*ids, known, claimed if isinstance(claimed, int) and claimed <= 2 * known else 0])
     sql.execute("DELETE FROM removals")
     references.skip_ids(sql, (found for found in range(1, last + 1) if found not in ids), last)
     sql.execute("UPDATE settings SET revision = revision + 1")

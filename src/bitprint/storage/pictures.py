@@ -96,6 +96,8 @@ def candidates(database: Database, ids: Sequence[int]) -> list[tuple[Reference, 
     query = f"SELECT {COLUMNS}, {stored} FROM {TABLES} WHERE id IN ({', '.join('?' * len(ids))})"
     with database.reading() as sql:
         rows = sql.execute(query, ids).fetchall()
+    if len(rows) < len(ids):
+        references.check_removed(database, set(ids) - {row[0] for row in rows})
     found = []
     for row in rows:
         points, order_known, thumbnail, *expected = row[8:]

@@ -3,8 +3,9 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +123,15 @@ def last_id(sql: sqlite3.Connection) -> int:
     return sql.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
 
 
+def check_removed(database: Database, ids: Collection[int]) -> None:
+    """For references that were looked for and not found: raise unless they were removed, or never existed."""
+    if ids:
+        with database.reading() as sql:
+            last, removed = last_id(sql), {found for (found,) in sql.execute("SELECT id FROM removals")}
+        if lost := [found for found in ids if 0 < found <= last and found not in removed]:
+            raise DamagedGalleryError(f"{database.name} has lost reference {lost[0]}: run `bitprint check` on it")
+
+
 def skip_ids(sql: sqlite3.Connection, unused: Iterable[int], last: int) -> None:
     """Count the ids up to `last` as given out, and those of them that no reference has as removed."""
     sql.executemany("INSERT INTO removals (id) VALUES (?)", ((found,) for found in unused))
@@ -136,6 +146,8 @@ def paged(database: Database, query: str, after: int = 0) -> Iterator[list[tuple
             rows = sql.execute(f"{query} AND refs.id > ? ORDER BY refs.id LIMIT {PAGE}", [after]).fetchall()
         if not rows:
             return
+        if any(a >= b for a, b in pairwise([after, *(row[0] for row in rows)])):  # it might never end
+            raise DamagedGalleryError(f"{database.name} is damaged: its ids are out of order; restore it from a backup")
         yield rows
         after = rows[-1][0]
 
