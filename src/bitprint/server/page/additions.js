@@ -25,7 +25,9 @@ export const isAdding = () => having("waiting").length > 0;
 
 export async function addReferences(items) {
   if (!state.writable) return update({ message: "This gallery is read-only, so nothing can be added." });
-  const given = usable(items), pictures = given.filter((item) => !isTable(item)), tables = given.filter(isTable);
+  const given = usable(items),
+    pictures = given.filter((item) => !isTable(item)),
+    tables = given.filter(isTable);
   const fresh = pictures.map((item) => ({ ...item, id: ++made, status: "waiting" }));
   try {
     for (const table of tables) fresh.push(...(await applyTable(table, fresh.slice(0, pictures.length))));
@@ -35,7 +37,9 @@ export async function addReferences(items) {
   }
   // Earlier failures stay listed until they are dismissed or given again.
   const paths = new Set(fresh.map(({ path }) => path));
-  const kept = (isAdding() ? state.additions : having("failed")).filter(({ status, path }) => status !== "failed" || !paths.has(path));
+  const kept = (isAdding() ? state.additions : having("failed")).filter(
+    ({ status, path }) => status !== "failed" || !paths.has(path),
+  );
   update({ additions: [...kept, ...fresh] });
 }
 
@@ -61,13 +65,17 @@ export async function add(addition) {
   const fields = { label, page, path: withinFolder(path), changes: changes && JSON.stringify(changes) };
   try {
     if (addition.isEdit) {
-      const { references } = await patiently(() => call("PATCH", "api/references", { query: { label }, json: { changes } }));
+      const { references } = await patiently(() =>
+        call("PATCH", "api/references", { query: { label }, json: { changes } }),
+      );
       return [{ ...addition, status: "updated", reference: references[0] }];
     }
     const { pictures } = await patiently(() => call("POST", "api/references/batch", { file, fields }));
     return pictures.map(({ page, error, reference }) => {
       const base = { ...addition, id: ++made, page };
-      return error ? failure(base, { message: error }) : { ...base, status: reference.added ? "added" : "known", reference };
+      return error
+        ? failure(base, { message: error })
+        : { ...base, status: reference.added ? "added" : "known", reference };
     });
   } catch (error) {
     return [failure(addition, error)];
@@ -95,7 +103,8 @@ watch(["additions"], () => {
     failures.length && `${number(failures.length)} failed`,
     waiting.length && `${number(waiting.length)} to go`,
   ];
-  const all = state.additions.length, needsLook = ({ reference }) => reference.reasons.length > 0;
+  const all = state.additions.length,
+    needsLook = ({ reference }) => reference.reasons.length > 0;
   const others = [...added, ...known, ...updated].sort((a, b) => needsLook(b) - needsLook(a));
   $("additions").hidden = !all;
   setText("progress", parts.filter(Boolean).join(" · "));
@@ -103,13 +112,19 @@ watch(["additions"], () => {
   $("add-retry").hidden = !failures.some(({ isStray }) => !isStray);
   $("dismiss").textContent = waiting.length ? "Stop" : "Dismiss";
   showList($("added"), [...failures, ...others.slice(0, LISTED)], ({ id, status }) => [id, status], row);
-  setText("added-note", others.length > LISTED ? `${number(others.length - LISTED)} more succeeded, and are in the gallery.` : "");
+  setText(
+    "added-note",
+    others.length > LISTED ? `${number(others.length - LISTED)} more succeeded, and are in the gallery.` : "",
+  );
 });
 
 function row(addition) {
   const { status, reference, error } = addition;
-  if (status === "failed") return element("li.failed", element("div", element("h3", nameOf(addition)), element("p.error", error)));
-  const news = { known: `${nameOf(addition)} is already in the gallery.`, updated: "Its details were updated." }[status];
+  if (status === "failed")
+    return element("li.failed", element("div", element("h3", nameOf(addition)), element("p.error", error)));
+  const news = { known: `${nameOf(addition)} is already in the gallery.`, updated: "Its details were updated." }[
+    status
+  ];
   const facts = news ? [element("p.muted", news)] : [rating(reference), ...weaknesses(reference)];
   return element("li", thumbnail(reference.id), element("div", element("h3", reference.label), ...facts));
 }
@@ -124,19 +139,35 @@ $("dismiss").onclick = async ({ detail }) => {
   if (detail > 1) return;
   if (!isAdding()) {
     update({ additions: [] });
-    return $("search").focus();
+    return $("choose-references").focus();
   }
-  if (await ask("Stop adding?", "What has been added stays. The rest will be listed, to try again.", { yes: "Stop" }, true)) {
-    restate((addition) => addition.status === "waiting" && !sent.has(addition), { status: "failed", error: "Stopped before it was sent." });
+  if (
+    await ask(
+      "Stop adding?",
+      "What has been added stays. The rest will be listed, to try again.",
+      { yes: "Stop" },
+      true,
+    )
+  ) {
+    restate((addition) => addition.status === "waiting" && !sent.has(addition), {
+      status: "failed",
+      error: "Stopped before it was sent.",
+    });
   }
 };
 
 // A page cannot keep files over a reload, but it can say which they were.
 addEventListener("pagehide", () => {
   const names = [...having("waiting"), ...having("failed")].map(nameOf);
-  if (names.length) sessionStorage.setItem(UNFINISHED, `${counted(names.length, "file")} may not have been added: ${someOf(names, 1000)}.`);
+  if (names.length)
+    sessionStorage.setItem(
+      UNFINISHED,
+      `${counted(names.length, "file")} may not have been added: ${someOf(names, 1000)}.`,
+    );
 });
 if (sessionStorage.getItem(UNFINISHED)) {
-  update({ message: `The page was left while adding. Give the files again; none is added twice. ${sessionStorage.getItem(UNFINISHED)}` });
+  update({
+    message: `The page was left while adding. Give the files again; none is added twice. ${sessionStorage.getItem(UNFINISHED)}`,
+  });
   sessionStorage.removeItem(UNFINISHED);
 }

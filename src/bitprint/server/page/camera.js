@@ -25,7 +25,9 @@ export async function startCamera() {
   }
   const mine = ++starts;
   try {
-    const stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment", width: { ideal: SIDE } } });
+    const stream = await navigator.mediaDevices.getUserMedia({
+      video: { facingMode: "environment", width: { ideal: SIDE } },
+    });
     if (mine !== starts) return release(stream);
     $("video").srcObject = stream;
     stream.getVideoTracks()[0].onended = () => {
@@ -50,7 +52,8 @@ const release = (stream) => stream.getTracks().forEach((track) => track.stop());
 
 async function follow(camera) {
   const show = (changes) => state.camera === camera && update({ camera: Object.assign(camera, changes) });
-  const video = $("video"), canvas = document.createElement("canvas");
+  const video = $("video"),
+    canvas = document.createElement("canvas");
   for (let misses = 0; state.camera === camera; await pause(camera.trouble ? REST_AFTER_FAILURE : REST)) {
     if (document.hidden || !video.videoWidth) continue;
     const scale = Math.min(1, SIDE / Math.max(video.videoWidth, video.videoHeight));

@@ -15,7 +15,8 @@ export const inFolder = ({ path }) => path.includes("/");
 export async function itemsOf(transfer) {
   const given = [...transfer.items].filter((item) => item.kind === "file");
   const found = given.map((item) => {
-    const entry = item.webkitGetAsEntry(), file = item.getAsFile();
+    const entry = item.webkitGetAsEntry(),
+      file = item.getAsFile();
     return entry?.isDirectory ? below(entry) : file ? [{ file, path: file.name }] : [];
   });
   return (await Promise.all(found)).flat();
@@ -26,10 +27,13 @@ export function usable(items) {
   const visible = items.filter(({ path }) => !HIDDEN.test(path));
   const isPicture = ({ path }) => state.suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
   const hasOriginals = visible.some((item) => isPicture(item) && !OWN_OUTPUT.test(item.path));
-  const wanted = (item) => !inFolder(item) || isTable(item) || (isPicture(item) && !(hasOriginals && OWN_OUTPUT.test(item.path)));
-  const kept = visible.filter(wanted), others = visible.filter((item) => !wanted(item)).map(({ path }) => path);
+  const wanted = (item) =>
+    !inFolder(item) || isTable(item) || (isPicture(item) && !(hasOriginals && OWN_OUTPUT.test(item.path)));
+  const kept = visible.filter(wanted),
+    others = visible.filter((item) => !wanted(item)).map(({ path }) => path);
   if (!kept.length) update({ message: "There are no pictures in that folder." });
-  else update({ message: others.length ? `Passed over ${counted(others.length, "other file")}: ${someOf(others)}.` : "" });
+  else
+    update({ message: others.length ? `Passed over ${counted(others.length, "other file")}: ${someOf(others)}.` : "" });
   return kept.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }));
 }
 
@@ -38,8 +42,10 @@ async function below(entry) {
   const path = entry.fullPath.slice(1);
   try {
     if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
-    const reader = entry.createReader(), entries = [];
-    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) entries.push(...some);
+    const reader = entry.createReader(),
+      entries = [];
+    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;)
+      entries.push(...some);
     return (await Promise.all(entries.map(below))).flat();
   } catch (error) {
     return [{ file: { name: entry.name, size: 0, arrayBuffer: () => Promise.reject(error) }, path }];

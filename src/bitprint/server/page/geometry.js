@@ -12,7 +12,10 @@ export function toReference({ homography, corners }) {
   const adjugate = [0, 1, 2].map((k) => cross(columns[(k + 1) % 3], columns[(k + 2) % 3]));
   const determinant = adjugate[0].reduce((sum, value, k) => sum + value * columns[0][k], 0);
   const size = [...project(adjugate, corners[2]), 1];
-  return { matrix: adjugate.map((row, k) => row.map((value) => value / determinant / size[k])), aspect: size[0] / size[1] };
+  return {
+    matrix: adjugate.map((row, k) => row.map((value) => value / determinant / size[k])),
+    aspect: size[0] / size[1],
+  };
 }
 
 // The box around the part of an outline that is in the photo, in shares of the photo's sides.

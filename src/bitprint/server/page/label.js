@@ -10,6 +10,7 @@ import { state, update, watch } from "./state.js";
 import { counted, sentence, valueText } from "./words.js";
 
 const MOST_VIEWS = 1000;
+const IS_TOUCHED = matchMedia("(pointer: coarse)"); // a field with the focus would then bring up the keyboard
 
 const viewsOf = (label) => call("GET", "api/references", { query: { label, limit: MOST_VIEWS } });
 const chosenView = ({ id, views }) => views.find((view) => view.id === id);
@@ -21,12 +22,13 @@ export async function openLabel(id) {
   showForm(null);
   if (!$("details").open) $("details").showModal();
   await attempt(opened, () => load(opened), true);
-  if (state.opened === opened && opened.shown) $("label").focus();
+  if (state.opened === opened && opened.shown && !IS_TOUCHED.matches) $("label").focus();
 }
 
 // Fetch the chosen view, with its twins, and its label's other views. What a person has typed is kept.
 async function load(opened) {
-  const chosen = await call("GET", `api/references/${opened.id}`), { references } = await viewsOf(chosen.label);
+  const chosen = await call("GET", `api/references/${opened.id}`),
+    { references } = await viewsOf(chosen.label);
   if (state.opened !== opened || opened.id !== chosen.id) return;
   opened.views = references.map((view) => (view.id === chosen.id ? chosen : view));
   if (!opened.shown || !isEdited(opened)) showForm((opened.shown = chosen));
@@ -35,8 +37,12 @@ async function load(opened) {
 
 watch(["revision"], () => state.opened?.shown && !state.opened.busy && load(state.opened).catch(tellOf(state.opened)));
 
-const tellOf = (opened) => ({ message }) =>
-  state.opened === opened ? setText("details-error", sentence(message)) : update({ message: `${opened.shown?.label ?? "The label"}: ${message}` });
+const tellOf =
+  (opened) =>
+  ({ message }) =>
+    state.opened === opened
+      ? setText("details-error", sentence(message))
+      : update({ message: `${opened.shown?.label ?? "The label"}: ${message}` });
 
 async function attempt(opened, work, first = false) {
   if (opened.busy && !first) return;
@@ -50,14 +56,20 @@ async function attempt(opened, work, first = false) {
 }
 
 watch(["opened", "writable"], () => {
-  const { opened } = state, view = opened && chosenView(opened);
+  const { opened } = state,
+    view = opened && chosenView(opened);
   if (!opened) return;
   $("details-form").hidden = !view;
   $("details").ariaBusy = opened.busy;
   $("details-fields").disabled = !state.writable;
   setText("details-title", view?.label ?? (opened.busy ? "Opening…" : "Not found"));
   if (!view) return;
-  showList($("details-picture"), [view], ({ id }) => id, ({ id }) => thumbnail(id));
+  showList(
+    $("details-picture"),
+    [view],
+    ({ id }) => id,
+    ({ id }) => thumbnail(id),
+  );
   const facts = `${counted(opened.views.length, "view")} · this one is ${view.size.join(" × ")} pixels`;
   $("facts").replaceChildren(rating(view), ...weaknesses(view), element("p.muted", facts));
   showList($("views"), opened.views, ({ id }) => [id, opened.views.length], viewButton);
@@ -70,7 +82,10 @@ function viewButton({ id }, place) {
     update({ opened: state.opened });
     load(state.opened).catch(tellOf(state.opened));
   };
-  return element("li", Object.assign(button(".view", choose, thumbnail(id)), { value: id, ariaLabel: `View ${place + 1}` }));
+  return element(
+    "li",
+    Object.assign(button(".view", choose, thumbnail(id)), { value: id, ariaLabel: `View ${place + 1}` }),
+  );
 }
 
 function showForm(reference) {
@@ -83,7 +98,10 @@ function metadataRow([key, value] = ["", ""]) {
     element("input", { value: key, ariaLabel: "Name", placeholder: "Name", autocomplete: "off" }),
     element("textarea", { value: valueText(value), ariaLabel: "Value", placeholder: "Value", rows: 1 }),
   ];
-  const remove = Object.assign(button(".icon", () => row.remove(), "×"), { ariaLabel: "Remove this detail", hidden: !state.writable });
+  const remove = Object.assign(
+    button(".icon", () => row.remove(), "×"),
+    { ariaLabel: "Remove this detail", hidden: !state.writable },
+  );
   const row = element("li", ...inputs, remove);
   row.original = { key, value, texts: inputs.map((input) => input.value) };
   return row;
@@ -95,11 +113,21 @@ function metadataChanges({ metadata }) {
     const [sameKey, sameValue] = [name, text].map((input, k) => input.value === original.texts[k]);
     const key = sameKey ? original.key : name.value.trim();
     if (!key && !text.value) return [];
-    return { key, touched: !(sameKey && sameValue), value: sameValue ? original.value : typedLike(original.value, text.value) };
+    return {
+      key,
+      touched: !(sameKey && sameValue),
+      value: sameValue ? original.value : typedLike(original.value, text.value),
+    };
   });
   const keys = entries.map(({ key }) => key);
-  const fault = entries.some(({ key, touched }) => touched && !key) ? "Each detail needs a name." : new Set(keys).size < keys.length ? "Two details have one name." : "";
-  const removed = Object.keys(metadata).filter((key) => !keys.includes(key)).map((key) => [key, null]);
+  const fault = entries.some(({ key, touched }) => touched && !key)
+    ? "Each detail needs a name."
+    : new Set(keys).size < keys.length
+      ? "Two details have one name."
+      : "";
+  const removed = Object.keys(metadata)
+    .filter((key) => !keys.includes(key))
+    .map((key) => [key, null]);
   const changes = [...removed, ...entries.filter(({ touched }) => touched).map(({ key, value }) => [key, value])];
   return { changes: Object.fromEntries(changes), fault };
 }
@@ -119,7 +147,8 @@ const isEdited = ({ shown }) => typedLabel(shown) !== shown.label || changesAny(
 
 // The label as it is now, and whether a change is for "all" its views or "one"; "" if the person cancels.
 async function scopeOf(opened, verb, consequence, danger) {
-  const { label } = await call("GET", `api/references/${opened.id}`), { total } = await viewsOf(label);
+  const { label } = await call("GET", `api/references/${opened.id}`),
+    { total } = await viewsOf(label);
   if (state.opened !== opened) return { scope: "" };
   if (total === 1 && !danger) return { label, scope: "one" };
   const choices = total > 1 ? { one: `${verb} this view`, all: `${verb} all ${total}` } : { one: verb };
@@ -128,12 +157,15 @@ async function scopeOf(opened, verb, consequence, danger) {
 }
 
 async function save(opened) {
-  const { id, shown } = opened, label = typedLabel(shown), { changes, fault } = metadataChanges(shown);
+  const { id, shown } = opened,
+    label = typedLabel(shown),
+    { changes, fault } = metadataChanges(shown);
   if (!label.trim()) throw new Error("A label needs more than spaces.");
   if (fault) throw new Error(fault);
   let target = { label: chosenView(opened).label, scope: "all" };
   if (label !== shown.label) {
-    const { total } = await viewsOf(label), merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
+    const { total } = await viewsOf(label),
+      merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
     if (state.opened !== opened || (total && !(await ask(`“${label}” is in use`, merge, { yes: "Merge" })))) return;
     target = await scopeOf(opened, "Rename", "Renaming only this view makes it another thing.", false);
   } else if (!changesAny({ changes })) return close(opened);
@@ -143,7 +175,8 @@ async function save(opened) {
 }
 
 async function remove(opened) {
-  const { id } = opened, target = await scopeOf(opened, "Remove", "This cannot be undone.", true);
+  const { id } = opened,
+    target = await scopeOf(opened, "Remove", "This cannot be undone.", true);
   if (!target.scope) return;
   await send("DELETE", id, target);
   const next = target.scope === "one" && opened.views.find((view) => view.id !== id);
@@ -153,18 +186,26 @@ async function remove(opened) {
 }
 
 const send = (method, id, { label, scope }, json) =>
-  scope === "all" ? change(method, "api/references", { query: { label }, json }) : change(method, `api/references/${id}`, { json });
+  scope === "all"
+    ? change(method, "api/references", { query: { label }, json })
+    : change(method, `api/references/${id}`, { json });
 
 export function addViews(items) {
   const { opened } = state;
   if (!state.writable || !opened?.shown) return;
   attempt(opened, async () => {
-    const outcomes = [], { label } = chosenView(opened);
+    const outcomes = [],
+      { label } = chosenView(opened);
     for (const item of usable(items)) outcomes.push(...(await add({ ...item, label })));
-    const lines = (status, words) => outcomes.filter((one) => one.status === status).map((one) => nameOf(one) + words(one)).join(" ");
+    const lines = (status, words) =>
+      outcomes
+        .filter((one) => one.status === status)
+        .map((one) => nameOf(one) + words(one))
+        .join(" ");
+    const pages = outcomes.some((one) => one.page) ? " Each page of a file became a label of its own." : "";
     checkServer();
     await load(opened);
-    if (state.opened === opened) setText("details-note", lines("known", () => " is already in the gallery."));
+    if (state.opened === opened) setText("details-note", lines("known", () => " is already in the gallery.") + pages);
     const failures = lines("failed", ({ error }) => `: ${error}`);
     if (failures) tellOf(opened)({ message: `Not added: ${failures}` });
   });

@@ -1,6 +1,7 @@
 // Photos, and the objects in them.
 //
 // A photo: { id, file, path, page, status: "waiting" | "done" | "failed", error, size, preview, objects, revision }.
+//   One that was asked for its plainest object only may have `whole`: the same photo with every object.
 // An object: { id, number, kind: "match" | "ambiguous" | "unlisted", box, tied, others, tickets, doubted, decision }.
 //   `tied` holds the server's answer: the match, the rivals, or the reference that it resembles.
 //   `others` are further candidates. A `decision` is a person's: { label, metadata, reference_id }, or { ignored }.
@@ -15,11 +16,21 @@ const IDS_AT_ONCE = 500;
 
 let made = 0;
 
-export const newPhoto = ({ file, path }, page = null) => ({ id: ++made, file, path, page, status: "waiting", objects: [] });
+export const newPhoto = ({ file, path }, page = null) => ({
+  id: ++made,
+  file,
+  path,
+  page,
+  status: "waiting",
+  objects: [],
+});
 
 export const nameOf = ({ path, page }) => path + (page ? `, page ${page}` : "");
 
 export const photosChanged = () => update({ photo: state.photo, counted: state.counted });
+
+// Whether a person has begun to correct its objects, which a new answer would undo.
+export const isReviewed = (photo) => photo.objects.some((object) => object.decision || object.doubted || object.busy);
 
 export const needsReview = (object) => !object.decision && (object.kind !== "match" || object.doubted);
 
@@ -31,11 +42,12 @@ export function outcomeOf({ kind, tied, decision }) {
 
 // The photo as the server answers it; several, for a file with pages. The one passed in is not changed.
 export async function recognize(photo, { all, preview = true }) {
-  const { revision } = state, top = state.access === "full" ? CANDIDATES : null;
+  const { revision } = state,
+    top = state.access === "full" ? CANDIDATES : null;
   const query = { all, unlisted: all, preview, top, page: photo.page };
   const { photos } = await call("POST", "api/recognize/batch", { query, file: photo.file });
   return photos.map(({ page, error, answer }) => {
-    const base = { ...photo, id: photos.length > 1 ? ++made : photo.id, page, revision, all };
+    const base = { ...photo, id: photos.length > 1 ? ++made : photo.id, page, revision };
     if (error) return failed(base, new Failure(422, error));
     const shown = answer.preview ? { preview: addressOf(answer.preview) } : {};
     return { ...base, status: "done", size: answer.size, objects: objectsOf(answer), ...shown };
@@ -55,7 +67,15 @@ export function objectsOf({ matches, ambiguous, unlisted, candidates, numbers, s
     ...unlisted.map((match) => ["unlisted", [match]]),
   ].map(([kind, tied], place) => {
     const others = (candidates[place] ?? []).filter(({ label }) => !tied.some((match) => match.label === label));
-    return { id: ++made, number: numbers[place], kind, tied, others, tickets, box: boxOf(tied[0].content_corners, size) };
+    return {
+      id: ++made,
+      number: numbers[place],
+      kind,
+      tied,
+      others,
+      tickets,
+      box: boxOf(tied[0].content_corners, size),
+    };
   });
   return found.sort((a, b) => a.number - b.number);
 }
@@ -63,7 +83,8 @@ export function objectsOf({ matches, ambiguous, unlisted, candidates, numbers, s
 const previews = new Set();
 
 function addressOf(base64) {
-  const text = atob(base64), bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
+  const text = atob(base64),
+    bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
   const address = URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
   previews.add(address);
   return address;
@@ -71,7 +92,7 @@ function addressOf(base64) {
 
 // Previews that no photo on the page has any more are released. Call it when no answer is on its way to the state.
 export function releasePreviews() {
-  const used = new Set([state.photo, ...(state.photo?.pages ?? []), ...state.counted].map((photo) => photo?.preview));
+  const used = new Set([state.photo, ...state.counted].map((photo) => photo?.preview));
   for (const address of previews) {
     if (used.has(address)) continue;
     URL.revokeObjectURL(address);
@@ -82,8 +103,14 @@ export function releasePreviews() {
 // Labels and metadata follow edits to the gallery, wherever they were made.
 watch(["revision"], async () => {
   const objects = [state.photo, ...state.counted].flatMap((photo) => photo?.objects ?? []);
-  const named = objects.flatMap(({ tied, others, decision }) => [...tied, ...others, ...(decision?.reference_id ? [decision] : [])]);
-  const ids = [...new Set(named.map((match) => match.reference_id))], now = new Map(), { revision } = state;
+  const named = objects.flatMap(({ tied, others, decision }) => [
+    ...tied,
+    ...others,
+    ...(decision?.reference_id ? [decision] : []),
+  ]);
+  const ids = [...new Set(named.map((match) => match.reference_id))],
+    now = new Map(),
+    { revision } = state;
   if (state.access !== "full" || !ids.length) return;
   for (let from = 0; from < ids.length; from += IDS_AT_ONCE) {
     const query = { ids: ids.slice(from, from + IDS_AT_ONCE), limit: IDS_AT_ONCE };

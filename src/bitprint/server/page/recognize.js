@@ -4,7 +4,7 @@ import { startCamera, stopCamera } from "./camera.js";
 import { countPhotos } from "./count.js";
 import { $, chooseFiles, setText } from "./dom.js";
 import { inFolder, isTable, usable } from "./files.js";
-import { failed, nameOf, needsReview, newPhoto, outcomeOf, recognize, releasePreviews } from "./photos.js";
+import { failed, isReviewed, nameOf, needsReview, newPhoto, outcomeOf, recognize, releasePreviews } from "./photos.js";
 import { showObjects } from "./stage.js";
 import { state, update, watch } from "./state.js";
 import { counted } from "./words.js";
@@ -21,7 +21,7 @@ async function look(photo) {
   update({ photo });
   const all = $("find-all").checked;
   const pages = await recognize(photo, { all, preview: !photo.preview }).catch((failure) => [failed(photo, failure)]);
-  if (state.photo !== photo) return;
+  if (state.photo !== photo || isReviewed(photo) || (photo.status === "done" && pages[0].status === "failed")) return;
   if (pages.length > 1) {
     update({ photo: null });
     return countPhotos([photo]);
@@ -31,7 +31,8 @@ async function look(photo) {
   releasePreviews();
   if (all || answered.status === "failed") return;
   const [whole] = await recognize(answered, { all: true, preview: false }).catch(() => []);
-  if (state.photo === answered && whole?.objects.length > answered.objects.length) update({ photo: Object.assign(answered, { whole }) });
+  if (state.photo === answered && whole?.objects.length > answered.objects.length)
+    update({ photo: Object.assign(answered, { whole }) });
 }
 
 const lookAgain = () => look({ ...state.photo, status: "waiting", objects: [], whole: null });
@@ -39,15 +40,23 @@ const lookAgain = () => look({ ...state.photo, status: "waiting", objects: [], w
 // An answer is asked for again when the server returns or the gallery changes, unless a person is working on it.
 watch(["revision", "online", "access", "view"], () => {
   const { photo } = state;
-  if (!photo || state.view !== "recognize" || !state.online || state.access === "locked" || state.counted.includes(photo)) return;
-  if (photo.objects.some((object) => object.decision || object.doubted || object.busy) || $("review").matches(":focus-within")) return;
+  if (
+    !photo ||
+    state.view !== "recognize" ||
+    !state.online ||
+    state.access === "locked" ||
+    state.counted.includes(photo)
+  )
+    return;
+  if (isReviewed(photo) || $("review").matches(":focus-within")) return;
   if (photo.status === "failed" && !photo.lasting) lookAgain();
   else if (photo.status === "done" && photo.revision !== state.revision) look({ ...photo, whole: null });
 });
 
 // The heading, the advice below it, and whether it tells of a failure.
 function verdict({ photo, camera, references }) {
-  const objects = (camera ?? photo)?.objects.filter(outcomeOf) ?? [], doubtful = objects.filter(needsReview).length;
+  const objects = (camera ?? photo)?.objects.filter(outcomeOf) ?? [],
+    doubtful = objects.filter(needsReview).length;
   if (!camera && !photo) return ["No photo yet", "The matching reference will appear here."];
   if (camera?.trouble) return ["Looking…", camera.trouble];
   if (photo?.status === "failed") return [`${nameOf(photo)} could not be used`, photo.error, true];
@@ -56,12 +65,17 @@ function verdict({ photo, camera, references }) {
   if (camera && !objects.length) return ["Looking…", "Point the camera at something in the gallery."];
   if (!objects.length) return ["No match", "None of the references was found in this photo."];
   const one = { match: "Match", ambiguous: "Ambiguous", unlisted: "Not listed" }[outcomeOf(objects[0]).status];
-  return [objects.length > 1 ? counted(objects.length, "object") : one, photo ? nameOf(photo) + (doubtful ? ` · ${doubtful} to review` : "") : ""];
+  return [
+    objects.length > 1 ? counted(objects.length, "object") : one,
+    photo ? nameOf(photo) + (doubtful ? ` · ${doubtful} to review` : "") : "",
+  ];
 }
 
 watch(["photo", "camera", "references"], () => {
-  const { photo, camera } = state, [heading, advice, isFailure] = verdict(state);
-  const shown = camera ? "video" : photo?.preview ? "photo" : null, waiting = !shown && photo?.status === "waiting";
+  const { photo, camera } = state,
+    [heading, advice, isFailure] = verdict(state);
+  const shown = camera ? "video" : photo?.preview ? "photo" : null,
+    waiting = !shown && photo?.status === "waiting";
   setText("verdict", heading);
   setText("advice", advice);
   $("verdict").classList.toggle("error", Boolean(isFailure));

@@ -5,7 +5,8 @@ import { call } from "./server.js";
 import { state, watch } from "./state.js";
 import { sentence } from "./words.js";
 
-const GOOD = 70, FAIR = 40; // the least quality that is called so
+const GOOD = 70,
+  FAIR = 40; // the least quality that is called so
 const KEPT = 300; // pictures
 
 const addresses = new Map(); // by id, the least recently used first. An id's picture never changes
@@ -35,11 +36,16 @@ function forget(id) {
 
 export function rating({ quality, twins }) {
   const word = twins.length ? "Twin" : quality >= GOOD ? "Good" : quality >= FAIR ? "Fair" : "Poor";
-  return element(`span.pill.${word.toLowerCase()}`, { title: "How well it should be recognised" }, `${word} · ${quality}/100`);
+  return element(
+    `span.pill.${word.toLowerCase()}`,
+    { title: "How well it should be recognised" },
+    `${word} · ${quality}/100`,
+  );
 }
 
 // What lowered its rating, which names any twins.
-export const weaknesses = ({ reasons }) => reasons.map((reason) => element("p.muted", sentence(reason)));
+export const weaknesses = ({ reasons }) =>
+  reasons.map((reason) => element("p.muted", sentence(reason.replace(/ \(id \d+\)$/, ""))));
 
 // A server that returns may have another gallery, and another key may see other pictures.
 watch(["online", "access"], () => {

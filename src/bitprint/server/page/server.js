@@ -6,7 +6,7 @@ import { state, until, update } from "./state.js";
 const RETRIES = 4; // of a request that the server was too busy for
 const SECONDS = 20; // that a request without a file may take
 const UPLOAD_SECONDS = 600;
-const CHECK_SECONDS = 5;
+const CHECK_SECONDS = 10;
 const LARGEST_FILE = 100e6; // bytes, as the server has it
 
 const NO_ANSWER = "The server does not answer.";
@@ -67,7 +67,8 @@ export async function patiently(work) {
   }
 }
 
-let checks = 0;
+let checks = 0,
+  newest = 0; // how many have been started, and the latest of them to have ended
 
 // Find out whether the server is there, what the key may do, and whether the gallery has changed.
 export async function checkServer() {
@@ -81,9 +82,11 @@ export async function checkServer() {
       revision,
       suffixes,
     }),
-    ({ status }) => (status === 401 ? { online: true, access: "locked" } : { online: false }),
+    ({ status, message }) => (status === 401 ? { online: true, access: "locked" } : { online: false, outage: message }),
   );
-  if (mine === checks || !news.online || news.access === "locked") update(news);
+  if (mine < newest) return;
+  newest = mine;
+  update(news);
 }
 
 async function send(method, address, body, seconds, retries) {

@@ -3,6 +3,7 @@
 import { $, ask, setText } from "./dom.js";
 import { checkServer, pause } from "./server.js";
 import { state, update, watch } from "./state.js";
+import { sentence } from "./words.js";
 
 const CHECK_REST = 3000; // milliseconds between looks at the server, while the page can be seen
 
@@ -16,9 +17,13 @@ watch(["access", "key"], () => {
   $("key").focus();
 });
 
-watch(["access"], () => setText("login-error", state.access === "locked" && state.key ? "The key is no longer right." : ""));
+watch(["access"], () =>
+  setText("login-error", state.access === "locked" && state.key ? "The key is no longer right." : ""),
+);
 
-watch(["online"], () => ($("offline").hidden = state.online));
+watch(["online", "outage"], () =>
+  setText("offline", state.online ? "" : `${sentence(state.outage)} The page keeps trying, and will go on by itself.`),
+);
 
 watch(["message"], () => {
   $("message").hidden = !state.message;
@@ -39,7 +44,11 @@ $("login").onsubmit = async (event) => {
 
 $("sign-out").onclick = async () => {
   const working = state.counted.length || state.additions.some((addition) => addition.status === "waiting");
-  if (working && !(await ask("Sign out?", "The count and any unfinished additions will be lost.", { yes: "Sign out" }, true))) return;
+  if (
+    working &&
+    !(await ask("Sign out?", "The count and any unfinished additions will be lost.", { yes: "Sign out" }, true))
+  )
+    return;
   sessionStorage.removeItem("bitprint-key");
   update({ counted: [], additions: [] });
   location.reload(); // leaves nothing of the gallery for the next person
@@ -50,7 +59,7 @@ $("message-close").onclick = () => update({ message: "" });
 document.addEventListener("visibilitychange", () => document.hidden || checkServer());
 
 (async () => {
-  for (await checkServer(); ; ) {
+  for (await checkServer(); ;) {
     await pause(CHECK_REST);
     if (!document.hidden || !state.online) await checkServer();
   }

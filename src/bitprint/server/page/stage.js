@@ -17,23 +17,35 @@ export function showObjects(objects, size, live = false) {
   }
   $("outlines").replaceChildren(...kept.flatMap(outlines));
   $("tags").replaceChildren(...kept.map(tag));
-  const signature = (object) => [live ? object.number : object.id, titleOf(object), object.doubted, notesOn(object, live)];
+  const signature = (object) => [
+    live ? object.number : object.id,
+    titleOf(object),
+    object.doubted,
+    notesOn(object, live),
+  ];
   showList($("objects"), kept, signature, (object) => row(object, live));
   light($("objects").querySelector("li:hover, li:focus-within")?.dataset.number);
 }
 
 function titleOf(object) {
-  const { status, references } = outcomeOf(object), labels = references.map(({ label }) => label);
+  const { status, references } = outcomeOf(object),
+    labels = references.map(({ label }) => label);
   if (status === "unlisted") return `Not listed, like ${labels[0]}`;
   return labels.length > 3 ? `One of ${someOf(labels, 3)}` : labels.join(" or ");
 }
 
 function notesOn(object, live) {
-  const { status, references: [first] } = outcomeOf(object);
+  const {
+    status,
+    references: [first],
+  } = outcomeOf(object);
   if (status === "ambiguous") return ["The photo cannot tell these apart."];
   if (status === "unlisted") return ["It has that reference's design, but differs from it."];
-  const certainty = object.decision ? "Your choice" : !live && `Chance of a coincidence: ${chance(first.p_value)}`;
-  const lead = !object.decision && !live && `${Math.round(100 * first.margin)}% clear of rivals · ${counted(first.inliers, "matching point")}`;
+  const certainty = object.decision ? "Your choice" : !live && `Coincidence: ${chance(first.p_value)}`;
+  const lead =
+    !object.decision &&
+    !live &&
+    `${Math.round(100 * first.margin)}% clear of rivals · ${counted(first.inliers, "point")}`;
   return [metadataText(first.metadata), certainty, lead].filter(Boolean);
 }
 
@@ -44,19 +56,25 @@ function marked(made, object) {
 }
 
 function outlines(object) {
-  const [match] = object.tied, differences = needsReview(object) ? match.differences : [];
-  return [marked(polygon(match.content_corners, "outline"), object), ...differences.map((one) => polygon(one, "difference"))];
+  const [match] = object.tied,
+    differences = needsReview(object) ? match.differences : [];
+  return [
+    marked(polygon(match.content_corners, "outline"), object),
+    ...differences.map((one) => polygon(one, "difference")),
+  ];
 }
 
 // A tag stays within its object's box, so it cannot be taken for a neighbour's. In a small box only the number shows.
 function tag(object) {
   const made = element("div.place", element("span.tag", element("b", object.number), element("span", titleOf(object))));
-  for (const side of ["left", "top", "width", "height"]) made.style[side] = `${100 * object.box[side]}%`;
+  for (const side of ["width", "height"]) made.style[side] = `${100 * object.box[side]}%`;
+  for (const side of ["left", "top"]) made.style[side] = `min(${100 * object.box[side]}%, 100% - 1.5rem)`;
   return marked(made, object);
 }
 
 function row(object, live) {
-  const [{ reference_id: id }] = outcomeOf(object).references, doubtful = needsReview(object);
+  const [{ reference_id: id }] = outcomeOf(object).references,
+    doubtful = needsReview(object);
   const actions = element(
     "div.actions",
     button(doubtful ? ".link.urgent" : ".link", () => reviewNow(object), doubtful ? "Review" : "Correct"),
@@ -64,7 +82,13 @@ function row(object, live) {
   );
   const notes = notesOn(object, live).map((note) => element("p.muted", note));
   const facts = element("div", element("h3", titleOf(object)), ...notes, !live && actions);
-  const made = element("li", { tabIndex: -1 }, element("b.number", object.number), thumbnail(id, object.tickets[id]), facts);
+  const made = element(
+    "li",
+    { tabIndex: -1 },
+    element("b.number", object.number),
+    thumbnail(id, object.tickets[id]),
+    facts,
+  );
   return marked(made, object);
 }
 
@@ -72,7 +96,6 @@ function light(number) {
   for (const part of $("recognize-view").querySelectorAll("[data-number]")) {
     part.classList.toggle("lit", part.dataset.number === number);
   }
-  $("frame").classList.toggle("has-lit", number !== undefined);
 }
 
 const numberAt = ({ target }) => target.closest("[data-number]")?.dataset.number;
@@ -82,4 +105,7 @@ for (const id of ["frame", "objects"]) {
   $(id).onpointerleave = ({ pointerType }) => pointerType === "mouse" && light(undefined);
 }
 $("objects").addEventListener("focusin", (event) => light(numberAt(event)));
-$("frame").onclick = (event) => $("objects").querySelector(`[data-number="${numberAt(event)}"]`)?.focus();
+$("frame").onclick = (event) =>
+  $("objects")
+    .querySelector(`[data-number="${numberAt(event)}"]`)
+    ?.focus();

@@ -3,6 +3,7 @@
 export const state = {
   // The server and the key.
   online: true,
+  outage: "", // why not
   key: sessionStorage.getItem("bitprint-key"),
   access: "unknown", // then "locked", "recognize" or "full"
   writable: false,
@@ -38,7 +39,9 @@ export function watch(names, act) {
 
 // Naming an object or an array counts as a change, since it may have been changed in place.
 export function update(changes) {
-  const changed = Object.keys(changes).filter((name) => changes[name] !== state[name] || changes[name] instanceof Object);
+  const changed = Object.keys(changes).filter(
+    (name) => changes[name] !== state[name] || changes[name] instanceof Object,
+  );
   Object.assign(state, changes);
   for (const { names, act } of watchers) if (names.some((name) => changed.includes(name))) schedule(act);
 }

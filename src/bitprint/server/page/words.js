@@ -15,12 +15,14 @@ export const metadataText = (metadata) =>
 
 export function chance(pValue) {
   if (pValue < FAINTEST_CHANCE) return "under 1 in a billion";
-  return `1 in ${Math.round(1 / pValue).toLocaleString("en", { maximumSignificantDigits: 1 })}`;
+  const style = pValue < 1e-6 && { notation: "compact", compactDisplay: "long" };
+  return `1 in ${Math.round(1 / pValue).toLocaleString("en", { maximumSignificantDigits: 1, ...style })}`;
 }
 
 // A message as a sentence. The server starts one about a file with the file's name, which the page shows beside it.
 export function sentence(message, fileName = "") {
-  const text = fileName && message.startsWith(fileName) ? message.slice(fileName.length).replace(/^(#page=\d+)?: /, "") : message;
+  const text =
+    fileName && message.startsWith(fileName) ? message.slice(fileName.length).replace(/^(#page=\d+)?: /, "") : message;
   return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 }
 
