@@ -7,7 +7,7 @@ from PIL import Image
 
 import bitprint
 from bitprint.images import encode_jpeg
-from bitprint.server.api import schemas
+from bitprint.server.api import batches, photos, schemas
 
 APP = {"X-API-Key": "app"}
 
@@ -77,3 +77,11 @@ def test_the_recognise_key_sees_the_thumbnails_of_its_matches_and_no_other(serve
     stranger = encode_jpeg(cover(2))
     assert client.post("/api/recognize?alpha=0.999999", content=stranger, headers=APP).json()["tickets"] == {}
     assert client.post("/api/recognize?top=5", content=stranger, headers=APP).status_code == 403
+
+
+def test_a_batch_past_its_limits_is_refused(client, album, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_PICTURES", 2)
+    monkeypatch.setattr(photos, "MOST_PICTURE_BYTES", 1000)
+    asked = [("", album(0, 1, 2)), ("?preview=true", album(0, 1)), ("", album(0, 1))]
+    statuses = [client.post(f"/api/recognize/batch{query}", content=file).status_code for query, file in asked]
+    assert statuses == [413, 413, 200]

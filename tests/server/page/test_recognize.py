@@ -69,9 +69,10 @@ def test_any_format_is_shown_upright_and_nothing_is_stretched_meanwhile(page, ga
     gallery.add(cover(0), "dune")
     exif = Image.Exif()
     exif[0x112] = 6
+    pytest.importorskip("pillow_heif").register_heif_opener()
     page.open()
-    for kind in ("WEBP", "TIFF"):
-        Image.fromarray(np.rot90(cover(0))).save(file := io.BytesIO(), kind, exif=exif)
+    for kind in ("WEBP", "TIFF", "HEIF"):
+        Image.fromarray(np.rot90(cover(0))).save(file := io.BytesIO(), kind, exif=exif.tobytes())
         page.site.faults["POST /api/recognize/batch"] = "hold"
         page.drop({f"photo.{kind}": file.getvalue()})
         page.shows("#verdict", "Looking")

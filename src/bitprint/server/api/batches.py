@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -18,11 +19,12 @@ async def pictures_of(service: Service, uploads: list[Upload], page: int | None)
     """Every page of each file, or the chosen page."""
 
     def split() -> list[Upload]:
-        return [one for upload in uploads for one in replace(upload, page=page).split()]
+        pages = (one for upload in uploads for one in replace(upload, page=page).split())
+        return list(islice(pages, MOST_PICTURES + 1))
 
     pictures = await service.lanes.reading.run(split)
     if len(pictures) > MOST_PICTURES:
-        raise HTTPException(413, f"{len(pictures):,} pages are over the limit of {MOST_PICTURES} for one request")
+        raise HTTPException(413, f"there are more than {MOST_PICTURES} pages, which is the limit for one request")
     return pictures
 
 

@@ -23,6 +23,7 @@ from bitprint.server.service import Service
 from bitprint.server.uploads import Upload, any_upload, many_uploads
 
 PREVIEW_SIDE, PREVIEW_QUALITY = 1920, 85
+MOST_PICTURE_BYTES = 300_000_000  # of the crops and previews in one answer, which is held in memory
 
 router = new_router()
 
@@ -38,12 +39,20 @@ async def recognize(request: Request) -> Response:
 @router.post("/api/recognize/batch", response_model=schemas.Answers, openapi_extra=schemas.Question.openapi(many=True))
 async def recognize_batch(request: Request) -> Response:
     """Answer each file or page of a form, in order. One that cannot be read has an error, and the rest go on."""
-    service = Service.of(request)
+    service, room = Service.of(request), MOST_PICTURE_BYTES
+
+    async def answered(photo: Upload) -> dict[str, Any]:
+        nonlocal room
+        answer = await _ask(request, photo, question)
+        room -= sum(map(len, [*answer.get("crops", []), answer.get("preview", "")]))
+        if room < 0:
+            raise HTTPException(413, f"the crops and previews are over {MOST_PICTURE_BYTES // 10**6} MB: send fewer")
+        return answer
+
     async with many_uploads(request) as uploads:
         question = _question(request, uploads[0])
         photos = await pictures_of(service, uploads, question.page)
-        workers = service.lanes.recognizing.threads
-        entries = await entries_of(photos, "answer", lambda photo: _ask(request, photo, question), workers)
+        entries = await entries_of(photos, "answer", answered, service.lanes.recognizing.threads)
     return JSONResponse({"photos": entries})
 
 

@@ -35,7 +35,8 @@ def new_router() -> APIRouter:
 
 def gives_file(media_type: str) -> dict[str, Any]:
     """The arguments of a route whose answer is not JSON."""
-    return {"response_class": Response, "responses": {200: {"content": {media_type: FILE}}}}
+    content = {media_type: FILE, "application/octet-stream": FILE}  # some generators know only the second
+    return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
 class _Route(APIRoute):
