@@ -1,10 +1,12 @@
 """bitprint beside its peers: all the sets' references in one gallery, from file bytes to answer, on one core.
 
 The systems take turns at blocks of photos, so that a machine's changing speed falls on all alike. A peer is given, in
-hindsight, the lowest threshold that accepts at most one unrelated photo in 200. Prints a line of JSON for each system.
+hindsight, the lowest threshold that accepts at most one unrelated photo in 200. Prints a line of JSON for each system,
+with the figures for the photos that `training` never reads, and for all.
 """
 
 import json
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,10 +29,19 @@ def summary(
         (query, label) for query, label in zip(queries, labels, strict=True) if label and query.kind != "unrelated"
     ]
     wrong = [f"{query.kind}/{query.photo.name}: {label}" for query, label in given if not query.is_right(label)]
+    scored = np.array([not query.is_fitted for query in queries])
+    given_scored = [query.is_right(label) for query, label in given if not query.is_fitted]
     return {
-        "recognised": recognised(queries, labels),
-        "wrong": f"{len(wrong)}/{len(given)}",
-        "false_alarms": f"{accepted[unrelated].sum()}/{unrelated.sum()}",
+        "never_fitted": {
+            "recognised": recognised(list(compress(queries, scored)), list(compress(labels, scored))),
+            "wrong": f"{given_scored.count(False)}/{len(given_scored)}",
+            "false_alarms": f"{accepted[unrelated & scored].sum()}/{(unrelated & scored).sum()}",
+        },
+        "all": {
+            "recognised": recognised(queries, labels),
+            "wrong": f"{len(wrong)}/{len(given)}",
+            "false_alarms": f"{accepted[unrelated].sum()}/{unrelated.sum()}",
+        },
         "median_ms": {kind: round(float(np.median(ms[kinds == kind])), 1) for kind in dict.fromkeys(kinds.tolist())},
         "mean_ms": round(float(ms.mean()), 1),
         **({"wrong_answers": wrong} if decides else {}),

@@ -3,15 +3,18 @@
 DATA holds labelled sets, each with `references/` (a file, or a folder of views, for each label), `queries/` and
 `truth.csv` (`query,labels`; labels parted by spaces, and none when no reference is shown), and `unrelated/` photos.
 POOLS holds folders of further pictures, which fill a gallery or stand for absent items.
+
+Items are split once, by a hash of their names, into those that `training` may fit on and those that are only scored.
 """
 
 import argparse
+import hashlib
 import os
 import random
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +26,7 @@ from bitprint.images import find_pictures
 from bitprint.tables import read_table
 
 CARDS = "ygo"  # how the names of trading cards start
+FITTED_POOL = slice(10_000, 29_000)  # the pool pictures that may be fitted on; benchmarks take theirs from either end
 POOL_ORDER = ("film", "yugioh", "game", "tv")  # the order before the seeded shuffle, so that galleries are reproducible
 
 
@@ -37,8 +41,13 @@ class Query(NamedTuple):
         return self.photo if isinstance(self.photo, bytes) else self.photo.read_bytes()
 
     def is_right(self, label: str | None) -> bool:
-        """One brand is in two of the sets, and either's label for it is taken."""
-        return label in self.truth or ("heineken" in (label or "") and any("heineken" in true for true in self.truth))
+        """An item that is in two sets is right under either's label."""
+        return label is not None and item_of(label) in map(item_of, self.truth)
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it may be fitted on: all its items may be, or it shows none and its own name falls that way."""
+        return all(map(is_fitted, self.truth or [f"{self.kind}:{Path(self.photo).stem}"]))
 
 
 @dataclass
@@ -78,6 +87,22 @@ class Data:
                 labels = frozenset(f"{name}:{label}" for label in row["labels"].split())
                 found.append(Query(name, labels, truth.parent / "queries" / row["query"]))
         return found + [Query("unrelated", frozenset(), path) for path in self.unrelated]
+
+
+@cache
+def _same_items() -> dict[str, str]:
+    rows = read_table(Path(__file__).with_name("same_items.csv"), ["label", "same_as"])
+    return {row["label"]: row["same_as"] for row in rows}
+
+
+def item_of(label: str) -> str:
+    """One name for an item that several sets have."""
+    return _same_items().get(label, label)
+
+
+def is_fitted(label: str) -> bool:
+    """Whether an item is in the half that may be fitted on."""
+    return hashlib.sha256(item_of(label).encode()).digest()[0] % 2 == 0
 
 
 def pool_label(path: Path) -> str:

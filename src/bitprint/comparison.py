@@ -158,14 +158,10 @@ def compare(
 
 def _locate(reference: Picture, photo: Picture) -> Match | None:
     """`recognize`, with a gallery of one."""
-    from bitprint.gallery import Gallery
+    from bitprint.recognition.pairs import as_reference, locate
 
-    with Gallery() as gallery:
-        try:
-            gallery.add(reference, label="reference")
-        except FeaturelessError:
-            return None
-        return gallery.recognize(photo).best
+    prepared = as_reference(reference)
+    return locate(prepared, photo) if prepared else None
 
 
 def _measure(a: Description, b: Description, alpha: float, permutation: stats.Significance) -> Comparison:

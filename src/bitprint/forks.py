@@ -7,6 +7,7 @@ databases are closed just before a fork, to be opened again by whichever process
 
 import os
 import threading
+from contextlib import ContextDecorator
 from importlib import import_module
 from typing import Protocol
 from weakref import WeakSet
@@ -26,7 +27,7 @@ class Suspendable(Protocol):
         """Close it until it is next used. No thread is using it."""
 
 
-class ForkGate:
+class ForkGate(ContextDecorator):
     """Any number of threads may be inside at once, and each may enter again."""
 
     def __init__(self) -> None:

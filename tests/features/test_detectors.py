@@ -5,6 +5,7 @@ import bitprint
 from bitprint.features.keypoints import Keypoints
 from bitprint.features.native import Pyramid
 from bitprint.images import load
+from bitprint.model import default_model
 
 BITS = {"native": 256, "orb": 256, "brisk": 512, "akaze": 486}
 
@@ -25,8 +26,8 @@ def test_a_turned_picture_has_the_same_descriptors_at_turned_places(detector, co
     assert (np.hypot(*(b.points[nearest] - expected).T) < 3).mean() > 0.7
 
 
-def test_a_second_look_repeats_no_point(cover):
-    pyramid = Pyramid(load(cover(1)), 0.7)
+def test_a_second_pass_repeats_no_point(cover):
+    pyramid = Pyramid(load(cover(1)), 0.7, default_model())
     first, second = pyramid.describe(100), pyramid.describe(400, finest=-1)
     assert (len(first), len(second)) == (100, 300)
     assert len({tuple(point) for point in np.vstack([first.points, second.points])}) == 400

@@ -6,10 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from bitprint.features import gradients, orientation, peaks, projection
+from bitprint.features import gradients, orientation, peaks
+from bitprint.features.descriptor import to_bits
 from bitprint.features.smoothing import smooth
 from bitprint.images import to_grey
+from bitprint.model import default_model
 
+DETECTOR = default_model().detector
 sides = st.integers(20, 130)
 
 
@@ -29,19 +32,19 @@ def test_peaks_are_the_ranked_maxima(seed, height, width):
     level = smooth(noise(seed, height, width))
     xx, yy = (ndimage.convolve1d(level.astype(float), [1, -2, 1], axis) for axis in (1, 0))
     xy = np.gradient(np.gradient(level.astype(float), axis=0), axis=1)
-    response = xx * yy - xy**2 - peaks.EDGE_PENALTY * (xx + yy) ** 2
-    is_peak = (response == ndimage.maximum_filter(response, 3)) & (response > peaks.FAINTEST)
+    response = xx * yy - xy**2 - DETECTOR.edge_penalty * (xx + yy) ** 2
+    is_peak = (response == ndimage.maximum_filter(response, 3)) & (response > DETECTOR.least_response)
     y, x = np.nonzero(is_peak[3:-3, 3:-3]) + np.array([[3], [3]])
-    cell, value = y // peaks.CELL * 99 + x // peaks.CELL, response[y, x]
+    cell, value = y // DETECTOR.cell_px * 99 + x // DETECTOR.cell_px, response[y, x]
     rank = ((cell == cell[:, None]) & (value >= value[:, None])).sum(1)
     merit = dict(zip(y * width + x, value / rank**1.5, strict=True))
-    found = peaks.find_peaks(level) & 0xFFFFFFFF
+    found = peaks.find_peaks(level, DETECTOR) & 0xFFFFFFFF
     assert set(found) == set(merit)
     np.testing.assert_allclose([merit[place] for place in found], sorted(merit.values(), reverse=True), rtol=2e-3)
 
 
 def test_a_blank_level_has_no_peaks():
-    assert len(peaks.find_peaks(smooth(np.full((40, 40), 90, np.uint8)))) == 0
+    assert len(peaks.find_peaks(smooth(np.full((40, 40), 90, np.uint8)), DETECTOR)) == 0
 
 
 @pytest.mark.parametrize("angle", np.linspace(0.1, 6.2, 9))
@@ -49,7 +52,7 @@ def test_a_blob_on_a_slope_is_placed_and_faces_uphill(angle):
     y, x = np.mgrid[:60, :60] - np.array([29.7, 30.3])[:, None, None]
     level = (8 * np.exp(-(x * x + y * y) / 10) + 4 * (x * np.cos(angle) + y * np.sin(angle))).astype(np.float32)
     frames = np.empty((1, 3), np.float32)
-    orientation.orient(level, peaks.find_peaks(level)[:1], frames)
+    orientation.orient(level, peaks.find_peaks(level, DETECTOR)[:1], DETECTOR, frames)
     np.testing.assert_allclose(frames[0, :2], (30.3, 29.7), atol=0.1)
     assert np.cos(frames[0, 2] - angle) > np.cos(0.06)
 
@@ -73,10 +76,14 @@ def test_pooling(seed, x, y, angle):
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 7])
-def test_projection(count):
-    pooled, planes = np.random.default_rng(count).random((count, 128), np.float32) / 6, np.load(projection.PLANES_FILE)
-    plain = np.packbits(pooled @ planes[:-1] > planes[-1], axis=1, bitorder="little")
-    np.testing.assert_array_equal(projection.to_bits(pooled), plain)
+def test_bits_are_the_signs_of_the_network(count):
+    pooled, (hidden, embedding, planes) = (
+        np.random.default_rng(count).random((count, 128), "f4") / 6,
+        default_model().descriptor,
+    )
+    sides = ((pooled @ hidden.weights + hidden.bias).clip(0) @ embedding.weights + embedding.bias) @ planes.weights
+    bits = np.unpackbits(to_bits(pooled, (hidden, embedding, planes)), axis=1, bitorder="little")
+    assert ((bits == (sides > 0)) | (abs(sides) < 1e-3)).all()
 
 
 def test_grey_is_the_same_in_either_order():

@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 
 import bitprint
 from bitprint.features.keypoints import Keypoints, stored_rows
-from bitprint.search import Index, Segment, Tree, find_leads, segment
+from bitprint.model import default_model
+from bitprint.search import Index, Segment, Tree, best_candidates, segment
 from bitprint.search.tags import distances_of, owners_of
 from bitprint.search.tree import _move_centres
+
+MODEL = default_model()
 
 
 def hamming(a, b):
@@ -30,7 +33,7 @@ def words(references):
 
 @pytest.fixture(scope="module")
 def tree(words):
-    return Tree.from_words(Tree.fit(words[::4], len(words)).to_words())
+    return Tree.from_words(Tree.fit(words[::4], len(words), MODEL.index).to_words())
 
 
 @given(st.integers(0, 999), st.integers(1, 100), st.integers(1, 16))
@@ -62,7 +65,7 @@ def test_centres_are_majorities():
 def test_searching_every_leaf_is_exact(seed, count):
     rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4), Tree.of([random_words(7, 5)])
     built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())])
-    found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6)
+    found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6, 4)
     expected = np.full((4, 16), 255)
     expected[:, :count] = np.sort(hamming(queries, rows[count:, :4]))[:, :16]
     np.testing.assert_array_equal(distances_of(found), expected)
@@ -72,7 +75,7 @@ def test_searching_every_leaf_is_exact(seed, count):
 def test_recall_against_exact_search(references, words, tree, cover, shoot):
     queries = Keypoints.of(bitprint.describe(shoot(cover(3))[0], count=400)).words
     exact = hamming(queries, words).min(1)
-    found = distances_of(Index(tree, (Segment.build(tree, references),), np.ones(25, bool)).neighbours(queries, 6))
+    found = distances_of(Index(tree, (Segment.build(tree, references),), np.ones(25, bool)).neighbours(queries, 6, 4))
     assert (found[:, 0] == exact)[exact < 45].mean() > 0.85
 
 
@@ -81,7 +84,7 @@ def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, m
     alive = np.arange(25) % 5 > 0
     parts = Segment.build(tree, references[:20]), Segment.build(tree, references[20:])
     merged = Segment.from_words(np.concatenate(list(segment.merge(parts, alive))), tree)
-    apart, together = (Index(tree, segments, alive).neighbours(words[::50], 4) for segments in (parts, (merged,)))
+    apart, together = (Index(tree, segments, alive).neighbours(words[::50], 4, 4) for segments in (parts, (merged,)))
     np.testing.assert_array_equal(distances_of(apart), distances_of(together))
     assert len(merged) == 20 * 500
 
@@ -89,7 +92,9 @@ def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, m
 def test_votes_give_the_reference_and_its_pose(references, tree, cover):
     index = Index(tree, (Segment.build(tree, references),), np.ones(25, bool))
     photo = Keypoints.of(bitprint.describe(np.rot90(cover(6), -1)))
-    best, second, *_ = find_leads(photo.frames, index.neighbours(photo.words, 4), 5)
+    best, second, *_ = best_candidates(
+        photo.frames, index.neighbours(photo.words, 4, 4), 5, MODEL.votes, MODEL.votes.distinct
+    )
     assert (best.reference_id, second.score < best.score / 20) == (7, True)
     assert best.ratio == pytest.approx(1j * 480 / 256, rel=0.1)
     assert best.target == pytest.approx(480 + best.source * 1j * 480 / 256, abs=3)

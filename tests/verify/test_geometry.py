@@ -4,10 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bitprint.features.keypoints import Keypoints
-from bitprint.search import Lead
-from bitprint.verify import planes, support
+from bitprint.model import default_model
+from bitprint.search import Candidate
+from bitprint.verify import planes
+from bitprint.verify.inliers import inliers_of
 from bitprint.verify.pose import find_pose
 
+MODEL = default_model()
 BOX = planes.box_of(256, 256)
 
 
@@ -29,7 +32,7 @@ def seen_through(homography, seed):
     return (
         reference,
         Keypoints(words, moved),
-        Lead(1, 1, complex(*reference.frames[0, :2]), complex(*moved[0, :2]), ratio),
+        Candidate(1, 1, complex(*reference.frames[0, :2]), complex(*moved[0, :2]), ratio),
     )
 
 
@@ -37,41 +40,42 @@ def seen_through(homography, seed):
 def test_a_homography_is_recovered_among_outliers(seed, turn, stretch, tilt):
     cos, sin = 2 * np.cos(turn), 2 * np.sin(turn)
     truth = np.array([[cos, -sin, 700], [sin, cos, 700], [0, 0, 1]]) @ [[stretch, 0, 0], [0, 1, 0], [tilt, -tilt, 1]]
-    reference, photo, lead = seen_through(truth, seed)
-    pose = find_pose(photo, np.full(300, 70), reference, lead)
+    reference, photo, candidate = seen_through(truth, seed)
+    pose = find_pose(photo, np.full(300, 70), reference, candidate, MODEL.pose)
     np.testing.assert_allclose(planes.project(pose.homography, BOX), planes.project(truth, BOX), atol=2)
     assert set(pose.photo[pose.miss < 0.2]) >= set(range(0, 300, 2))
 
 
-def test_support_against_a_plain_sum():
-    reference, photo, lead = seen_through(np.diag([2.0, 2, 1]), 0)
-    pose = find_pose(photo, np.full(300, 70), reference, lead)
-    found = support.weigh(pose, np.full((300, 16), 20 << 56 | 2 << 28, np.uint64), reference, 1)
-    frames, miss = reference.frames[found.reference], pose.miss[pose.miss < support.WIDEST_MISS]
+def test_inliers_against_a_plain_sum():
+    reference, photo, candidate = seen_through(np.diag([2.0, 2, 1]), 0)
+    pose = find_pose(photo, np.full(300, 70), reference, candidate, MODEL.pose)
+    tuned, neighbours = MODEL.inliers, np.full((300, 16), 20 << 56 | 2 << 28, np.uint64)
+    found = inliers_of(pose, neighbours, np.full(300, 20), reference, 1, tuned)
+    frames, miss = reference.frames[found.reference], pose.miss[pose.miss < tuned.widest_miss_patches]
     apart = ((frames[:, None, :2] - frames[:, :2]) ** 2).sum(2) / 2 ** (frames[:, None, 2] + frames[:, 2])
-    share = 1 / ((1 - apart / (4 * support.CROWDING)).clip(0) ** 4).sum(1) / (1 + (miss / support.HALF_MISS) ** 2)
-    assert found.likeness == pytest.approx(share.sum() * support.MOST, rel=1e-4)
-    assert found.rarity == pytest.approx(share.sum() * (20 + support.LEEWAY) / support.FULL_GAP, rel=1e-4)
+    share = 1 / ((1 - apart / tuned.crowd_patches**2).clip(0) ** 4).sum(1) / (1 + (miss / tuned.half_miss_patches) ** 2)
+    assert found.likeness == pytest.approx(share.sum() * tuned.most_weight, rel=1e-4)
+    assert found.rarity == pytest.approx(share.sum() * (20 + tuned.leeway_bits) / tuned.full_gap_bits, rel=1e-4)
     assert found.spread == pytest.approx(1, abs=0.15)
 
 
 @given(st.floats(-0.02, 0.02), st.floats(-0.02, 0.02))
-def test_a_tamed_outline_is_convex_and_keeps_its_centre(across, down):
+def test_a_limited_outline_is_convex_and_keeps_its_centre(across, down):
     centre = np.array([60.0, 90])
     wild = (
         np.array([[2, 0.3, 400], [0, 2, 300], [0, 0, 1]])
         @ [[1, 0, 0], [0, 1, 0], [across, down, 1]]
         @ planes.shift(*-centre)
     )
-    tame = planes.tamed(wild, BOX, centre)
-    edges = np.diff(planes.project(tame, BOX)[[0, 1, 2, 3, 0, 1]], axis=0)
+    limited = planes.limit_perspective(wild, BOX, centre, MODEL.pose)
+    edges = np.diff(planes.project(limited, BOX)[[0, 1, 2, 3, 0, 1]], axis=0)
     assert (edges[:-1, 0] * edges[1:, 1] > edges[:-1, 1] * edges[1:, 0]).all()
-    np.testing.assert_allclose(planes.jacobian(tame, *centre), planes.jacobian(wild, *centre), atol=1e-9)
+    np.testing.assert_allclose(planes.jacobian(limited, *centre), planes.jacobian(wild, *centre), atol=1e-9)
 
 
 @pytest.mark.parametrize("diagonal", [(-1, 1, 1), (1, 0.1, 1), (0, 0, 1)])
 def test_a_flipped_or_flattened_view_is_refused(diagonal):
-    assert planes.tamed(np.diag(diagonal).astype(float), BOX, np.array([9.0, 9])) is None
+    assert planes.limit_perspective(np.diag(diagonal).astype(float), BOX, np.array([9.0, 9]), MODEL.pose) is None
 
 
 @given(st.integers(0, 999))
@@ -80,3 +84,11 @@ def test_an_outline_overlaps_itself_wholly_and_its_shifted_copy_in_part(seed):
     assert planes.overlap(outline, outline.copy()) == planes.overlap(outline[::-1], outline[::-1]) == 1
     assert planes.overlap(outline, outline + np.array([128, 0])) == pytest.approx(0.5, abs=0.1)
     assert planes.overlap(outline, outline + 300) == 0
+
+
+@given(st.floats(-3, 3), st.floats(-300, 300), st.floats(-300, 300), st.floats(-0.006, 0.006))
+def test_the_visible_part_against_counting_points(turn, across, down, tilt):
+    homography = np.array([[np.cos(turn), -np.sin(turn), across], [np.sin(turn), np.cos(turn), down], [tilt, 0, 1]])
+    x, y, depth = homography @ np.vstack([np.mgrid[0.5:256, 0.5:256].reshape(2, -1), np.ones(256**2)])
+    counted = np.count_nonzero((x > 0) & (y > 0) & (x < 200 * depth) & (y < 150 * depth))
+    assert planes.area_of(planes.visible_part(BOX, homography, (200, 150))) == pytest.approx(counted, abs=300)

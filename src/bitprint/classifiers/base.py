@@ -13,8 +13,11 @@ from bitprint.classifiers.describer import MAX_COUNT, Describer, trimmed
 from bitprint.classifiers.inputs import as_items, as_labels, read_references
 from bitprint.errors import ArgumentError, BitprintError
 from bitprint.features import Description
+from bitprint.images import Picture
 from bitprint.matrices import Item, open_item
 from bitprint.parallel import ordered_map
+from bitprint.recognition.pairs import as_reference, locate
+from bitprint.recognition.preparing import Prepared
 from bitprint.stats.inputs import TIE, check_choice, check_whole, comparable
 
 CALIBRATION_REFERENCES = 8  # the threshold is a median over these; more cost time and move it little
@@ -88,6 +91,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, self._codes = np.unique(labels[list(usable)], return_inverse=True)
         self._views = int(np.bincount(self._codes).max())
         self._learn(self.references_)
+        self._pictures = list(ordered_map(_prepared, [items[at] for at in usable])) if self.reject else []
         self.threshold_ = self._calibrate([items[at] for at in usable]) if self.reject else None
         return self
 
@@ -99,6 +103,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def rank(self, item: Item, top: int | None = None) -> Ranking:
         """The answer for one picture, with the `top` nearest labels (default: all). A blank picture has none."""
+        self._check_fitted()
+        item = open_item(item)
         query = self._query(item)
         if top is not None:
             check_whole("top", top)
@@ -111,8 +117,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         labels = self.classes_[self._codes[rows]].tolist()
         named = self._names(labels[0], distances[0])
         if named and self.threshold_ is not None:
-            nearest, *rivals = (self.references_[row] for row in rows[: 1 + RIVALS])
-            named = rejection.accepts(nearest, query, rivals, self.threshold_)
+            named = self._shows(item, query, rows[: 1 + RIVALS], self.threshold_)
         tied = len(rows) > 1 and bool(distances[1] - distances[0] <= TIE)
         return Ranking(
             labels[0] if named else None, tuple(labels[:top]), tuple(distances[:top].tolist()), tied, len(query)
@@ -156,6 +161,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Whether the method's own rule allows an answer at this distance."""
         return True
 
+    def _shows(self, item: Item, query: Description, rows: np.ndarray, threshold: float) -> bool:
+        """Whether the query shows the first of some references: as `recognize` judges, if both sides have pixels."""
+        if isinstance(item, Picture) and (prepared := self._pictures[rows[0]]):
+            return locate(prepared, item) is not None
+        nearest, *rivals = (self.references_[row] for row in rows)
+        return rejection.accepts(nearest, query, rivals, threshold)
+
     def _nearest(self, query: Description, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the `count` nearest references and their distances, nearest first."""
         distances = self._measure(query)
@@ -194,3 +206,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _check_fitted(self) -> None:
         if not hasattr(self, "threshold_"):
             raise NotFittedError(f"this {type(self).__name__} has no references yet: call fit first")
+
+
+def _prepared(item: Item) -> Prepared | None:
+    opened = open_item(item)
+    return as_reference(opened) if isinstance(opened, Picture) else None

@@ -1,4 +1,6 @@
-"""Whether the nearest reference is really in the picture.
+"""Whether the nearest reference is really in a query, when one of the two is only a set of descriptors.
+
+Two pictures are judged by their pixels instead, as `recognize` judges them.
 
 No threshold on a classifier's own distance can tell. One number for a whole picture puts a stranger with the same
 frame, or the same kind of texture, nearer than a noisy copy. So the reference that a classifier names is checked

@@ -1,40 +1,47 @@
-"""References that are artwork on an even ground, such as logos and pack shots."""
+"""Where a reference's content lies, and whether it is artwork on an even ground, such as a logo or a pack shot."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from bitprint.images import fit_size
-
-THUMBNAIL = 96  # pixels along the longer side at which the ground is sought
-TOLERANCE = 12  # grey levels within which a pixel is ground
-EVEN_RIM = 0.6  # the share of the rim that must be ground; a tight crop touches the rest
-FLAT_TONES = 0.8  # plain artwork has this share of its pixels in a few tones
-TONES = 4  # of 32
+from bitprint.model.settings import Artwork
 
 
-def thumbnail_of(grey: np.ndarray) -> np.ndarray:
-    """A small sample of the pixels, not blended, so that flat tones stay flat."""
-    size = fit_size(grey.shape[1::-1], min(1, THUMBNAIL / max(grey.shape)))
-    return cv2.resize(grey, size, interpolation=cv2.INTER_NEAREST)
+class Layout(NamedTuple):
+    """Attributes:
+    ground: the grey level of an even ground around the content; None if the picture fills its frame.
+    content: (left, top, right, bottom) of all that is not ground, as shares of the width and the height.
+    plain: whether the content is a few flat tones. Such marks come in any ink, and are also printed light on dark.
+    """
+
+    ground: int | None = None
+    content: tuple[float, float, float, float] = (0, 0, 1, 1)
+    plain: bool = False
 
 
-def ground_of(thumbnail: np.ndarray) -> int | None:
-    """The grey level of an even ground around the picture, if it has one."""
-    rim = np.sort(np.concatenate([thumbnail[0], thumbnail[-1], thumbnail[:, 0], thumbnail[:, -1]])).astype(int)
-    level = int(rim[len(rim) // 2])
-    return level if np.count_nonzero(abs(rim - level) <= TOLERANCE) >= EVEN_RIM * len(rim) else None
+def layout_of(grey: np.ndarray, artwork: Artwork) -> Layout:
+    """Of (h, w) uint8 pixels."""
+    rim = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    ground, tolerance = int(rim[len(rim) // 2]), artwork.ground_tolerance_levels
+    low, high = rim.astype(int).searchsorted([ground - tolerance, ground + tolerance + 1]).tolist()
+    if high - low < artwork.even_rim_share * len(rim):
+        return Layout()
+    darkest, lightest = cv2.minMaxLoc(grey)[:2]
+    ringing = 1 + round(artwork.ringing_share * max(ground - darkest, lightest - ground))
+    x, y, width, height = cv2.boundingRect(not_ground(grey, ground, ringing))
+    if not width:
+        return Layout()
+    # The sample is not blended, so that flat tones stay flat.
+    size = fit_size((width, height), min(1, artwork.sample_side_px / max(width, height)))
+    sample = cv2.resize(grey[y : y + height, x : x + width], size, interpolation=cv2.INTER_NEAREST)
+    tones = np.sort(np.bincount(sample.ravel() >> 3))[-artwork.flat_tones :]
+    rows, columns = grey.shape
+    content = x / columns, y / rows, (x + width) / columns, (y + height) / rows
+    return Layout(ground, content, bool(tones.sum() >= artwork.flat_share * sample.size))
 
 
-def content_box(grey: np.ndarray, ground: int) -> tuple[int, int, int, int]:
-    """(x, y, width, height) of all that is not ground."""
-    return cv2.boundingRect(~cv2.inRange(grey, ground - TOLERANCE // 2, ground + TOLERANCE // 2))
-
-
-def is_plain(thumbnail: np.ndarray) -> bool:
-    """Whether it is a few flat tones on an even ground. Such marks are also printed light on dark."""
-    ground = ground_of(thumbnail)
-    if ground is None:
-        return False
-    x, y, width, height = content_box(thumbnail, ground)
-    tones = np.bincount(thumbnail[y : y + height, x : x + width].ravel() >> 3, minlength=TONES)
-    return bool(np.sort(tones)[-TONES:].sum() >= FLAT_TONES * width * height)
+def not_ground(grey: np.ndarray, ground: int, tolerance: int) -> np.ndarray:
+    """(h, w) uint8: 255 where the picture differs from its ground, and 0 elsewhere."""
+    return ~cv2.inRange(grey, ground - tolerance, ground + tolerance)

@@ -32,9 +32,11 @@ def describe(picture: PictureLike, detector: str = "native", count: int = 500, s
         raise ArgumentError(f"side must be a whole number from 1 to {LARGEST_SIDE}, not {side!r}")
     loaded = load(picture)
     if detector == "native":
-        from bitprint.features.native import describe_native
+        from bitprint.features.native import Pyramid
+        from bitprint.model import default_model
 
-        return describe_native(loaded, count, side / max(loaded.size) if side else _native_scale(loaded.size))
+        scale = side / max(loaded.size) if side else _native_scale(loaded.size)
+        return Pyramid(loaded, scale, default_model()).describe(count)
     size = fit_size(loaded.size, side / max(loaded.size)) if side else loaded.size_within(OPENCV_SIDE)
     return describe_opencv(loaded, detector, count, size)
 

@@ -4,13 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from bitprint.features.description import Description
 from bitprint.jit import frozen
 
-# Raise this whenever a change would describe a picture differently: stored galleries then describe theirs afresh.
-FEATURE_VERSION = 1
 X, Y, OCTAVE, ANGLE = range(4)  # the columns of `Keypoints.frames`
 CANVAS = 256  # a reference's points are measured on a canvas whose longer side is this long
 OCTAVES = 8  # a reference's patches are 1 to 2^8 canvas units wide
@@ -59,6 +58,22 @@ class Keypoints:
     def joined(self, other: Self) -> Self:
         """These points and then the other's."""
         return type(self)(np.concatenate([self.words, other.words]), np.concatenate([self.frames, other.frames]))
+
+    def carried(self, homography: np.ndarray, size: tuple[float, float]) -> Self:
+        """The points as they lie once a homography is applied, less those that then fall off a picture of `size`."""
+        if not len(self):
+            return self
+
+        def moved(dx: np.ndarray | float, dy: np.ndarray | float) -> np.ndarray:
+            places = self.frames[:, :2].astype(float) + np.stack([dx, dy], -1)
+            return cv2.perspectiveTransform(places[None], homography)[0] @ [1, 1j]
+
+        cos, sin, place = np.cos(self.frames[:, ANGLE]), np.sin(self.frames[:, ANGLE]), moved(0.0, 0.0)
+        across, along = moved(cos, sin) - place, moved(-sin, cos) - place  # a gradient stays normal to its edge
+        octave = self.frames[:, OCTAVE] + np.log2(abs((across.conj() * along).imag) + 1e-12) / 2
+        frames = np.stack([place.real, place.imag, octave, np.angle(along) - math.pi / 2], 1).astype(np.float32)
+        kept = ((frames[:, :2] > 0) & (frames[:, :2] < size)).all(1)
+        return type(self)(self.words[kept], frames[kept])
 
     def __len__(self) -> int:
         return len(self.words)

@@ -8,9 +8,9 @@ import numpy as np
 from bitprint.features.peaks import place_of, vertex
 from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import WIDTH, larger, load, magnitude, root, smaller, store, where_above
+from bitprint.model.settings import Detector
 
 BINS = 32
-RADIUS = 7.5  # pixels at which the window (1 - r^2 / RADIUS^2)^2 falls to nothing
 ROWS, COLUMNS = 13, 16  # of the gradients read; a level must be two pixels larger each way
 RAMP = np.arange(WIDTH, dtype=np.float32)
 SPREAD = np.array([1, 4, 9, 14, 16, 14, 9, 4, 1], np.float32)  # smooths the histogram, so that its peak is steady
@@ -29,8 +29,8 @@ def _turns(dx: Any, dy: Any) -> Any:
 
 
 @inlined
-def _cast_votes(level: np.ndarray, x: float, y: float, bins: np.ndarray, weights: np.ndarray) -> None:
-    """The bin and the weight of each gradient in the window."""
+def _cast_votes(level: np.ndarray, x: float, y: float, radius: float, bins: np.ndarray, weights: np.ndarray) -> None:
+    """The bin and the weight of each gradient in the window (1 - r^2 / radius^2)^2."""
     height, width = level.shape
     left = min(max(int(x) - COLUMNS // 2 + 1, 1), width - COLUMNS - 1)
     top = min(max(int(y + 0.5) - ROWS // 2, 1), height - ROWS - 1)
@@ -39,7 +39,7 @@ def _cast_votes(level: np.ndarray, x: float, y: float, bins: np.ndarray, weights
             at = (top + row) * width + left + column
             dx, dy = load(level, at + 1) - load(level, at - 1), load(level, at + width) - load(level, at - width)
             across, down = load(RAMP, 0) + (left + column - x), top + row - y
-            window = larger(1 - (across * across + down * down) * (1 / (RADIUS * RADIUS)), 0)
+            window = larger(1 - (across * across + down * down) * (1 / (radius * radius)), 0)
             store(bins, row * COLUMNS + column, _turns(dx, dy) * BINS + 0.5)
             store(weights, row * COLUMNS + column, root(dx * dx + dy * dy) * window * window)
 
@@ -65,13 +65,13 @@ def _histogram(bins: np.ndarray, weights: np.ndarray, tallies: np.ndarray) -> No
 
 
 @kernel
-def orient(level: np.ndarray, peaks: np.ndarray, frames: np.ndarray) -> None:
+def orient(level: np.ndarray, peaks: np.ndarray, detector: Detector, frames: np.ndarray) -> None:
     """Fill (n, 3) float32 `frames` with the x, y and angle, in radians, of n of a smoothed level's peaks."""
     bins, weights = np.empty(ROWS * COLUMNS, np.int32), np.empty(ROWS * COLUMNS, np.float32)
     tallies = np.empty((3, 2 * BINS), np.float32)
     for i in range(len(peaks)):
-        frames[i, 0], frames[i, 1] = place_of(level, peaks[i], weights)
-        _cast_votes(level, frames[i, 0], frames[i, 1], bins, weights)
+        frames[i, 0], frames[i, 1] = place_of(level, peaks[i], detector.edge_penalty, weights)
+        _cast_votes(level, frames[i, 0], frames[i, 1], detector.orientation_radius_px, bins, weights)
         _histogram(bins, weights, tallies)
         best, peak = 0, tallies[2, 0]
         for k in range(1, BINS):

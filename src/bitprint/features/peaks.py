@@ -7,44 +7,42 @@ import numpy as np
 from bitprint.jit import f32, i64, inlined, kernel
 from bitprint.jit.bits import lowest_bit
 from bitprint.jit.lanes import WIDTH, larger, load, mask_above, root, splat, store, where_above
+from bitprint.model.settings import Detector
 
-EDGE_PENALTY = 0.04  # times the trace squared: a ridge has a large trace and no fixed place along it
-FAINTEST = 0.02  # the least response, on grey levels of 0..255: low enough for dim paintings, above JPEG noise
 BORDER = 3  # pixels at the edge in which no point is sought
-CELL = 40  # pixels; within a cell, the k-th strongest point's response is divided by k^1.5
-CELL_ROOM = CELL * CELL // 4 + WIDTH  # maxima are never neighbours
 STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
 
 
-def find_peaks(level: np.ndarray) -> np.ndarray:
+def find_peaks(level: np.ndarray, detector: Detector) -> np.ndarray:
     """The peaks of a smoothed float32 level at least 16 wide and high, best first, as int64 keys for `place_of`.
 
     A key is the negated bits of a merit, which order as the floats do, above the pixel's flat index. So one integer
     sort ranks them, and equal merits have the same order on every CPU.
     """
     height, width = level.shape
-    columns = width // CELL + 1
+    columns = width // detector.cell_px + 1
+    room = detector.cell_px**2 // 4 + WIDTH  # maxima are never neighbours
     keys = np.empty((height // 2 + 1) * (width // 2 + 1), np.int64)
-    cells = np.empty((columns, CELL_ROOM + WIDTH), np.float32), np.empty((columns, CELL_ROOM), np.int32)
+    cells = np.empty((columns, room + WIDTH), np.float32), np.empty((columns, room), np.int32)
     rows = np.zeros((4, width + STRETCH), np.float32)
-    keys = keys[: _find_peaks(level, rows, *cells, np.zeros(columns, np.int64), keys)]
+    keys = keys[: _find_peaks(level, detector, rows, *cells, np.zeros(columns, np.int64), keys)]
     keys.sort()
     return keys
 
 
 @inlined
-def _response(level: np.ndarray, at: int, width: int) -> Any:
-    """det(H) - EDGE_PENALTY * trace(H)^2 for eight pixels of a row."""
+def _response(level: np.ndarray, at: int, width: int, edge_penalty: float) -> Any:
+    """det(H) - edge_penalty * trace(H)^2 for eight pixels of a row."""
     twice = 2 * load(level, at)
     xx = load(level, at - 1) + load(level, at + 1) - twice
     yy = load(level, at - width) + load(level, at + width) - twice
     falling = load(level, at - width - 1) + load(level, at + width + 1)
     xy = 0.25 * (falling - load(level, at - width + 1) - load(level, at + width - 1))
-    return xx * yy - xy * xy - EDGE_PENALTY * (xx + yy) * (xx + yy)
+    return xx * yy - xy * xy - edge_penalty * (xx + yy) * (xx + yy)
 
 
 @inlined
-def _maxima(rows: np.ndarray, above: int, here: int, below: int) -> int:
+def _maxima(rows: np.ndarray, above: int, here: int, below: int, least: float) -> int:
     """Which of eight responses beat their eight neighbours, as bits. Of equal neighbours, the first wins."""
     before = larger(
         larger(load(rows, above - 1), load(rows, above)), larger(load(rows, above + 1), load(rows, here - 1))
@@ -53,7 +51,7 @@ def _maxima(rows: np.ndarray, above: int, here: int, below: int) -> int:
         larger(load(rows, below - 1), load(rows, below)), larger(load(rows, below + 1), load(rows, here + 1))
     )
     centre = load(rows, here)
-    return mask_above(centre, larger(before, FAINTEST)) & ~mask_above(after, centre)
+    return mask_above(centre, larger(before, least)) & ~mask_above(after, centre)
 
 
 @inlined
@@ -64,13 +62,13 @@ def vertex(before: float, peak: float, after: float) -> float:
 
 
 @inlined
-def place_of(level: np.ndarray, key: int, scratch: np.ndarray) -> tuple[float, float]:
+def place_of(level: np.ndarray, key: int, edge_penalty: float, scratch: np.ndarray) -> tuple[float, float]:
     """A peak's (x, y), to sub-pixel. `scratch` holds 24 floats."""
     width = level.shape[1]
     y, x = divmod(key & 0xFFFFFFFF, width)
     left = min(x - 1, width - 1 - WIDTH)
     for row in range(3):
-        store(scratch, row * WIDTH, _response(level, (y + row - 1) * width + left, width))
+        store(scratch, row * WIDTH, _response(level, (y + row - 1) * width + left, width, edge_penalty))
     at = WIDTH + x - left
     across = vertex(scratch[at - 1], scratch[at], scratch[at + 1])
     return x + across, y + vertex(scratch[at - WIDTH], scratch[at], scratch[at + WIDTH])
@@ -97,28 +95,35 @@ def _empty_cells(responses: np.ndarray, places: np.ndarray, filled: np.ndarray, 
 
 @kernel
 def _find_peaks(
-    level: np.ndarray, rows: np.ndarray, responses: np.ndarray, places: np.ndarray, filled: np.ndarray, keys: np.ndarray
+    level: np.ndarray,
+    detector: Detector,
+    rows: np.ndarray,
+    responses: np.ndarray,
+    places: np.ndarray,
+    filled: np.ndarray,
+    keys: np.ndarray,
 ) -> int:
     """`rows` holds the last four rows of responses; `responses` and `places` the peaks of the current row of cells."""
     height, width = level.shape
-    stride, count = rows.shape[1], 0
+    stride, count, side = rows.shape[1], 0, detector.cell_px
+    penalty, least = f32(detector.edge_penalty), f32(detector.least_response)
     for y in range(BORDER - 2, height - BORDER):
         above, here, below = ((y - 1) & 3) * stride, (y & 3) * stride, ((y + 1) & 3) * stride
         for start in range(1, width - 1, WIDTH):
             x = min(start, width - 1 - WIDTH)
-            store(rows, below + x, _response(level, (y + 1) * width + x, width))
+            store(rows, below + x, _response(level, (y + 1) * width + x, width, penalty))
         for start in range(BORDER, width - BORDER if y >= BORDER else 0, STRETCH):
             found = 0
             for k in range(0, STRETCH, WIDTH):
-                found |= _maxima(rows, above + start + k, here + start + k, below + start + k) << k
+                found |= _maxima(rows, above + start + k, here + start + k, below + start + k, least) << k
             found &= (1 << min(width - BORDER - start, STRETCH)) - 1
             while found:
                 x = np.uint64(start + lowest_bit(found))
                 found &= found - 1
-                cell = x // np.uint64(CELL)
+                cell = x // np.uint64(side)
                 slot = np.uint64(filled[cell])
                 responses[cell, slot], places[cell, slot] = rows[y & 3, x], y * width + i64(x)
                 filled[cell] += 1
-        if y % CELL == CELL - 1 or y == height - BORDER - 1:
+        if y % side == side - 1 or y == height - BORDER - 1:
             count = _empty_cells(responses, places, filled, keys, count)
     return count

@@ -1,69 +1,65 @@
-"""How a reference is described: at one working size, trimmed to its content, and as a negative too if it is plain."""
+"""How a reference is described: at one working size, trimmed to its content, and in further views if it is artwork."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import reduce
 
 import cv2
 import numpy as np
 
-from bitprint.features.artwork import content_box, ground_of, is_plain, thumbnail_of
-from bitprint.features.description import Description
+from bitprint.features.artwork import Layout, layout_of
 from bitprint.features.keypoints import CANVAS, Keypoints
-from bitprint.features.native import describe_native
-from bitprint.images import Picture, fit_size, load
-
-POINTS = 480  # at 40 bytes each, the index stays under 20 kB a reference
-EXTENT = 400  # a reference is described at the area of a square this wide
-PLAIN_EXTENT = 200  # plain artwork has nothing finer to show, and is mostly seen small
-LONGEST_SIDE = 1200  # a strip is described at this length at most
-ENLARGEMENT = 1.42  # a small reference is enlarged by this; any more, and the finest level would hold only blur
-SMALL_EXTENT = 200  # but an icon to this
-MARGIN = 0.15  # of the content's extent: the ground left, or added, around it
+from bitprint.features.native import Pyramid
+from bitprint.images import Picture, fit_size, load, resize
+from bitprint.model import Model
+from bitprint.model.settings import References
 
 
-def working_scale(size: tuple[float, float], extent: int = EXTENT) -> float:
-    """The scale at which content of a size is described."""
+def working_scale(size: tuple[float, float], extent: float, tuned: References) -> float:
+    """The scale that brings content of a size to an extent, within the limits on enlarging and on strips."""
     own = math.sqrt(size[0] * size[1])
-    return min(min(extent, max(SMALL_EXTENT, ENLARGEMENT * own)) / own, LONGEST_SIDE / max(size))
+    largest = max(min(tuned.small_extent_px, tuned.icon_enlargement * own), tuned.enlargement * own)
+    return min(min(extent, largest) / own, tuned.longest_side_px * max(1, extent / tuned.extent_px) / max(size))
 
 
-def describe_reference(picture: Picture) -> tuple[Keypoints, float]:
-    """A reference's points, on its canvas, and their median gradient energy."""
-    scale = working_scale(picture.size)
-    grey = picture.grey(fit_size(picture.size, min(scale, 1)))
-    thumbnail = thumbnail_of(grey)
-    ground = ground_of(thumbnail)
-    if ground is not None and (box := content_box(grey, ground))[2]:
-        content = np.array(box) * max(picture.size) / max(grey.shape)
-        views = list(_describe_artwork(picture, content, ground, is_plain(thumbnail)))
-    else:
-        views = [describe_native(picture, POINTS, scale)]
-    points = reduce(Keypoints.joined, (Keypoints.of(view, CANVAS / max(picture.size)) for view in views))
-    energy = np.sort(np.asarray(views[0].strengths))
-    return points, float(energy[len(energy) // 2]) if len(energy) else 0
-
-
-def _describe_artwork(picture: Picture, box: np.ndarray, ground: int, plain: bool) -> Iterator[Description]:
-    """Describe the content at (x, y, width, height) with a margin of its ground; if plain, its negative as well."""
-    x, y, width, height = box.tolist()
-    grey = picture.grey(fit_size(picture.size, min(working_scale((width, height)), 1)))
-    zoom = max(grey.shape) / max(picture.size)
-    left, top, right, bottom = (
-        int(zoom * x),
-        int(zoom * y),
-        math.ceil(zoom * (x + width)),
-        math.ceil(zoom * (y + height)),
+def describe_reference(picture: Picture, model: Model, detail: bool = False) -> Keypoints:
+    """A reference's points, on its canvas. With `detail`, a large picture is described more finely."""
+    tuned, to_canvas = model.references, CANVAS / max(picture.size)
+    usual = working_scale(picture.size, tuned.extent_px, tuned)
+    zoom = working_scale(picture.size, tuned.extent_px * tuned.detail_zoom, tuned) / usual if detail else 1
+    layout, count = (
+        layout_of(picture.grey(fit_size(picture.size, min(usual, 1))), model.artwork),
+        tuned.points * zoom**2,
     )
-    content = grey[top:bottom, left:right]
-    margin = round(MARGIN * math.sqrt(content.size))
-    padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=ground)
-    views = [padded, ~padded] if plain else [padded]
-    scale = working_scale((width, height), PLAIN_EXTENT if plain else EXTENT) / zoom
-    for view in views:
-        found = describe_native(load(view), POINTS // len(views), scale)
-        assert found.points is not None and found.scales is not None
-        points = (found.points + np.array([left - margin + 0.5, top - margin + 0.5], np.float32)) / zoom
-        on_picture = ((points > 0) & (points < picture.size)).all(1)
-        yield replace(found, points=points - 0.5, scales=found.scales / zoom).take(on_picture)
+    if layout.ground is None:
+        return Keypoints.of(Pyramid(picture, usual * zoom, model).describe(round(count)), to_canvas)
+
+    left, top, right, bottom = (np.array(layout.content) * (picture.size * 2)).tolist()
+    extent = tuned.plain_extent_px if layout.plain and not detail else tuned.extent_px * zoom
+    scale = working_scale((right - left, bottom - top), extent, tuned)
+    grey = picture.grey(fit_size(picture.size, min(scale, 1)))
+    step = max(picture.size) / max(grey.shape)
+    x, y = int(left / step), int(top / step)
+    content = grey[y : math.ceil(bottom / step), x : math.ceil(right / step)]
+    margin = round(tuned.margin_share * math.sqrt(content.size))
+    padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=layout.ground)
+    views, canvas = [], (picture.size[0] * to_canvas, picture.size[1] * to_canvas)
+    for number, view in enumerate(_views(padded, layout, model)):
+        spare = round(count) - sum(map(len, views))
+        wanted = min(spare, round(count / 2 if layout.plain else count) if not number else tuned.view_points)
+        if wanted > 0:
+            found = Keypoints.of(Pyramid(load(view), scale * step, model).describe(wanted))
+            down, across = np.divide(padded.shape, view.shape)
+            to_grey = np.array([[across, 0, x - margin], [0, down, y - margin], [0, 0, 1 / (step * to_canvas)]])
+            views.append(found.carried(to_grey, canvas))
+    return reduce(Keypoints.joined, views)
+
+
+def _views(grey: np.ndarray, layout: Layout, model: Model) -> Iterator[np.ndarray]:
+    """Artwork as it is, and then as photos also show it, the likeliest first."""
+    yield grey
+    if layout.plain:
+        yield ~grey
+    (height, width), share = grey.shape, model.references.slant_share
+    yield resize(grey, (max(1, round(width * share)), height))
+    yield resize(grey, (width, max(1, round(height * share))))

@@ -1,24 +1,5 @@
-"""The numbers that recognition runs on."""
+"""Every fitted or tuned number of recognition, in one frozen `Model`."""
 
-from dataclasses import dataclass
-from functools import cache
+from bitprint.model.model import Model, default_model
 
-
-@dataclass(frozen=True)
-class Model:
-    """Attributes:
-    version: rises with each release that describes pictures differently.
-    """
-
-    version: int = 1
-
-    @property
-    def fingerprint(self) -> str:
-        """Equal for two models only if they describe references alike."""
-        return "hyperplanes"
-
-
-@cache
-def default_model() -> Model:
-    """The model that ships with bitprint."""
-    return Model()
+__all__ = ["Model", "default_model"]

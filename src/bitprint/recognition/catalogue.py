@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from bitprint.model import Model
 from bitprint.verify.entry import Entry
 
 
@@ -40,6 +41,10 @@ def _is_same(stored: Any, wanted: Any) -> bool:
 
 class Catalogue(Protocol):
     """One moment's view of a gallery."""
+
+    @property
+    def model(self) -> Model:
+        """The one that described its references."""
 
     def __len__(self) -> int:
         """The number of references."""

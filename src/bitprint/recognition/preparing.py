@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bitprint.errors import FeaturelessError
 from bitprint.features.references import describe_reference, working_scale
 from bitprint.images import Picture, encode_jpeg, fit_size, load, resize
 from bitprint.model import Model
 from bitprint.recognition.quality import rate
-
-COPY_QUALITY = 75
-THUMBNAIL_EXTENT, THUMBNAIL_QUALITY = 136, 80
-FEWEST_POINTS = 8
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,13 @@ class Prepared:
 
 def prepare(picture: Picture, model: Model, detail: bool = False) -> Prepared:
     """Describe a reference, rate it, and make its copy."""
-    points, contrast = describe_reference(picture)
-    if len(points) < FEWEST_POINTS:
+    tuned = model.references
+    copy = picture.rgb(picture.size_within(round(tuned.copy_side_px * (tuned.detail_zoom if detail else 1))))
+    points = describe_reference(picture, model, detail)
+    if len(points) < tuned.fewest_points:
         raise FeaturelessError(f"{picture.name}: nothing to describe: the picture is blank, too plain or too small")
-    quality, reasons = rate(points, contrast, picture.size)
-    copy = picture.rgb(fit_size(picture.size, min(working_scale(picture.size), 1)))
-    thumbnail = resize(copy, fit_size(picture.size, min(working_scale(picture.size, THUMBNAIL_EXTENT), 1)))
-    files = encode_jpeg(thumbnail, THUMBNAIL_QUALITY), encode_jpeg(copy, COPY_QUALITY)
+    quality, reasons = rate(picture, points, picture.size, model)
+    files = _thumbnail_of(copy, model), encode_jpeg(copy, tuned.copy_quality)
     return Prepared(
         quality, reasons, picture.size, picture.digest, points.to_bytes(), picture.order_known, *files, detail
     )
@@ -45,8 +43,12 @@ def prepare(picture: Picture, model: Model, detail: bool = False) -> Prepared:
 def redescribe(prepared: Prepared, model: Model) -> Prepared:
     """New points, thumbnail, quality and reasons, from the stored copy."""
     copy = load(prepared.jpeg)
-    points, contrast = describe_reference(copy)
-    quality, reasons = rate(points, contrast, prepared.size) if len(points) else (0, ("few points: 0",))
-    thumbnail = copy.rgb(fit_size(copy.size, min(working_scale(copy.size, THUMBNAIL_EXTENT), 1)))
-    small_jpeg = encode_jpeg(thumbnail, THUMBNAIL_QUALITY)
-    return replace(prepared, quality=quality, reasons=reasons, points=points.to_bytes(), thumbnail=small_jpeg)
+    thumbnail, points = _thumbnail_of(copy.rgb(), model), describe_reference(copy, model, prepared.detail)
+    quality, reasons = rate(copy, points, prepared.size, model) if len(points) else (0, ("few points: 0",))
+    return replace(prepared, quality=quality, reasons=reasons, points=points.to_bytes(), thumbnail=thumbnail)
+
+
+def _thumbnail_of(copy: np.ndarray, model: Model) -> bytes:
+    tuned, size = model.references, (copy.shape[1], copy.shape[0])
+    scale = min(working_scale(size, tuned.thumbnail_extent_px, tuned), 1)
+    return encode_jpeg(resize(copy, fit_size(size, scale)), tuned.thumbnail_quality)

@@ -1,50 +1,85 @@
-"""References under other labels that a photo of one could be taken for."""
+"""References that look like one of them: its stored copy is treated as a photo."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from bitprint.features.keypoints import CANVAS
+from bitprint.forks import no_fork
+from bitprint.images.picture import Mirrored
+from bitprint.recognition.answers import match_of
 from bitprint.recognition.catalogue import Catalogue
-from bitprint.recognition.contest import SURE
-from bitprint.recognition.survey import CLOSER, Survey
-from bitprint.results import Reference, Twin
-from bitprint.search import Lead
-from bitprint.verify.clues import clues_of
-from bitprint.verify.rivals import LineUp
-
-POINTS = 250
-LEADS = 8  # the most twins that are named
-LEAD_SHARE = 0.15  # of the reference's score against itself
-TWIN_AGREEMENT = 0.6  # the share of a twin's detail that the reference has too; cards with one frame have less
-DUPLICATE_FACTOR, TWIN_FACTOR = (
-    0.3,
-    0.7,
-)  # of the quality: the first is never named alone, the second needs a good photo
+from bitprint.recognition.decision import Claim, claim_of
+from bitprint.recognition.options import ALPHA, Options
+from bitprint.recognition.query import Query, describe, search
+from bitprint.recognition.stages import align, check_chance, vote
+from bitprint.results import Match, Reference, Twin
+from bitprint.search import Candidate
+from bitprint.verify.chance import Hypothesis
+from bitprint.verify.contrast import CommonFrame
+from bitprint.verify.planes import scaling
 
 
+class Related(NamedTuple):
+    """Another reference as it lies in one, and whether the two were judged the same item."""
+
+    match: Match
+    same: bool
+
+
+@no_fork
+def related(catalogue: Catalogue, reference: Reference, mirror: bool = False, alpha: float = ALPHA) -> list[Related]:
+    """The other references that align significantly with this one, in the coordinates of its original."""
+    found = []
+    for query in _queries(catalogue, reference, Options(alpha, mirror)):
+        zoom = reference.size[0] / query.picture.size[0], reference.size[1] / query.picture.size[1]
+        for _, claim in _claims(query, reference):
+            match, same = match_of(claim, query.model), claim.log_odds >= query.model.comparison.least_log_odds
+            places = {
+                name: getattr(match, name) * zoom for name in ("corners", "content_corners", "points", "differences")
+            }
+            found.append(Related(replace(match, **places, homography=scaling(*zoom) @ match.homography), same))
+    return found
+
+
+@no_fork
 def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
-    """Treat the reference's copy as a photo, and see which others claim it."""
-    entries = catalogue.entries([reference.id])
-    if not entries:
+    """The reference with its twins under other labels, and its quality lowered for them."""
+    model, twins = catalogue.model, {}
+    for query in _queries(catalogue, reference, Options()):
+        alike = [
+            claim.alignment
+            for hypothesis, claim in _claims(query, reference)
+            if claim.alignment.label != reference.label
+            and (
+                claim.log_odds >= model.comparison.least_log_odds
+                or hypothesis.appearance.agreement >= model.twins.agreement_share
+            )
+        ][: model.twins.most]
+        in_place = [Candidate(reference.id, 0, 0, 0, max(query.picture.size) / CANVAS)] if alike else []
+        for itself in check_chance(query, align(query, in_place)):
+            frame, decisive = CommonFrame(itself, model), model.rivals.decisive_log_odds
+            twins = {
+                Twin(one.id, one.label): frame.contrast(itself.alignment, one).log_odds < decisive for one in alike
+            }
+    if not twins:
         return reference
-    survey = Survey(entries[0].copy, catalogue)
-    survey.look(CLOSER._replace(finest=0, points=POINTS))
-    leads = survey.leads(LEADS + 1)
-    others = [lead for lead in leads if lead.reference_id != reference.id and lead.score >= LEAD_SHARE * leads[0].score]
-    rivals = [sighting for sighting in survey.sightings(others) if sighting.label != reference.label]
-    twins = [sighting for sighting in rivals if clues_of(sighting, len(catalogue)).agreement >= TWIN_AGREEMENT]
-    in_place = Lead(reference.id, 0, 0, 0, max(survey.picture.size) / CANVAS)
-    itself = next(survey.sightings([in_place]), None) if twins else None
-    if itself is None:
-        return reference
-    line_up = LineUp(itself)
-    same = [line_up.contrast(itself, twin).odds < SURE.decisive for twin in twins]
-    reasons = [
-        f"a {'duplicate' if duplicate else 'twin'} of {twin.label} (id {twin.id})"
-        for twin, duplicate in zip(twins, same, strict=True)
+    reasons = [f"a {'duplicate' if same else 'twin'} of {twin.label} (id {twin.id})" for twin, same in twins.items()]
+    quality = reference.quality * (model.twins.duplicate_factor if any(twins.values()) else model.twins.twin_factor)
+    return replace(reference, quality=round(quality), reasons=(*reference.reasons, *reasons), twins=tuple(twins))
+
+
+def _queries(catalogue: Catalogue, reference: Reference, options: Options) -> list[Query]:
+    """The reference's copy, and perhaps its mirror image, searched among all the others."""
+    copies = [entry.copy for entry in catalogue.entries([reference.id])]
+    queries = [
+        Query.of(side, catalogue, options) for side in copies + [Mirrored(copy) for copy in copies if options.mirror]
     ]
-    return replace(
-        reference,
-        quality=round(reference.quality * (DUPLICATE_FACTOR if any(same) else TWIN_FACTOR)),
-        reasons=(*reference.reasons, *reasons),
-        twins=tuple(Twin(twin.id, twin.label) for twin in twins),
-    )
+    effort = catalogue.model.passes.twins
+    return [search(query, describe(query, effort), effort.probes) for query in queries]
+
+
+def _claims(query: Query, reference: Reference) -> list[tuple[Hypothesis, Claim]]:
+    effort = query.model.passes.twins
+    others = [candidate for candidate in vote(query, effort.candidates + 1) if candidate.reference_id != reference.id]
+    tested = check_chance(query, align(query, others, effort)[: effort.tested])
+    return [(one, claim_of(query, one, one.p_value)) for one in tested if one.p_value <= query.options.alpha]

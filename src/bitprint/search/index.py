@@ -10,8 +10,6 @@ from bitprint.search.shortlist import LENGTH
 from bitprint.search.tags import NO_NEIGHBOUR
 from bitprint.search.tree import Tree
 
-BEAM = 4  # nodes followed on each level above the leaves
-
 
 @dataclass(frozen=True)
 class Index:
@@ -21,14 +19,14 @@ class Index:
     segments: tuple[Segment, ...]
     alive: np.ndarray
 
-    def neighbours(self, words: np.ndarray, probes: int, allowed: np.ndarray | None = None) -> np.ndarray:
+    def neighbours(self, words: np.ndarray, probes: int, beam: int, allowed: np.ndarray | None = None) -> np.ndarray:
         """(n, 16) uint64 tags of each descriptor's nearest ones, nearest first, from its `probes` nearest leaves.
 
-        `allowed`, a bool for each id, takes the place of `alive`.
+        `beam` nodes are followed on each level above them. `allowed`, a bool for each id, takes the place of `alive`.
         """
         if not self.segments:
             return np.full((len(words), LENGTH), NO_NEIGHBOUR)
-        leaves = self.tree.descend(words, BEAM, probes)
+        leaves = self.tree.descend(words, beam, probes)
         ids = self.alive if allowed is None else allowed
         return nearest_of([segment.search(words, leaves, ids) for segment in self.segments])
 

@@ -13,7 +13,6 @@ from bitprint.jit import i64, inlined
 
 DISTANCE_SHIFT, OWNER_SHIFT = 56, 28
 LARGEST_ID = (1 << 28) - 1
-BACKGROUND = 80  # bits; among few references the last neighbour is far away, whatever the point, so it counts as this
 NO_NEIGHBOUR = np.uint64(255 << DISTANCE_SHIFT)  # owner 0, which no reference has
 
 
@@ -48,9 +47,9 @@ def distance_of(tag: int) -> int:
 
 
 @inlined
-def background_of(neighbours: np.ndarray, i: int) -> int:
-    """How near the bulk of the gallery comes to descriptor i: the distance of its last neighbour."""
-    return min(distance_of(neighbours[i, neighbours.shape[1] - 1]), BACKGROUND)
+def background_of(neighbours: np.ndarray, i: int, farthest: int) -> int:
+    """How near the bulk of the gallery comes to descriptor i: the distance of its last neighbour, up to `farthest`."""
+    return min(distance_of(neighbours[i, neighbours.shape[1] - 1]), farthest)
 
 
 @inlined

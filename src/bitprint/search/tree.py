@@ -9,14 +9,10 @@ import numpy as np
 from bitprint.jit import frozen, i64, inlined, kernel
 from bitprint.jit.bits import lowest_bit, popcount
 from bitprint.jit.blocks import BLOCK, block_distances, fill_row, mask_within
+from bitprint.model import settings
 from bitprint.parallel import ordered_map
 from bitprint.search.shortlist import LENGTH, LONGEST_RUN, VACANT, admit, finish, parts, start
 
-LEAF_SIZE = 64  # descriptors a leaf, when the tree is made
-SAMPLE_A_LEAF = 16  # descriptors that the clustering sees for each leaf; more did not find more neighbours
-SAMPLE_A_CENTRE = 100  # and at most this many for each centre above the leaves
-ROUNDS = 3  # of assigning descriptors and moving centres; the first ones do nearly all the good
-FAN = 3  # a query follows several nodes of a level, so it pays to have this many times more than children of each
 WIDEST = 1000  # children of a node; past this, one more level is cheaper
 
 
@@ -43,17 +39,19 @@ class Tree:
         return cls(frozen(rows.view(np.uint8).reshape(-1, BLOCK, BLOCK).swapaxes(1, 2)), frozen(children))
 
     @classmethod
-    def fit(cls, sample: np.ndarray, population: int) -> Self:
+    def fit(cls, sample: np.ndarray, population: int, index: settings.Index) -> Self:
         """Cluster a (n, 4) uint64 sample of `population` descriptors. The same sample gives the same tree."""
-        leaves = max(1.0, population / LEAF_SIZE)
+        leaves = max(1.0, population / index.leaf_size)
         depth = 1 if leaves <= 4 * BLOCK else 2 if leaves <= WIDEST**2 else 3
         sample = sample if len(sample) else np.zeros((1, 4), np.uint64)
         leaves_a_row = leaves / len(sample)
         groups, families = [sample], []
         for below in reversed(range(depth)):
-            jobs = [(rows, (len(rows) * leaves_a_row * FAN**below) ** (1 / (below + 1)), below) for rows in groups]
+            jobs = [
+                (rows, (len(rows) * leaves_a_row * index.fan**below) ** (1 / (below + 1)), below) for rows in groups
+            ]
             groups = []
-            for found, members in ordered_map(lambda job: _split(*job), jobs):
+            for found, members in ordered_map(lambda job: _split(*job, index), jobs):
                 families.append(found)
                 groups += members
         return cls.of(families)
@@ -85,12 +83,12 @@ class Tree:
         return leaves
 
 
-def _split(rows: np.ndarray, share: float, below: int) -> tuple[np.ndarray, list[np.ndarray]]:
+def _split(rows: np.ndarray, share: float, below: int, index: settings.Index) -> tuple[np.ndarray, list[np.ndarray]]:
     """k-majority clustering: about `share` centres and, if there are levels `below`, each one's rows."""
     count, rng = min(max(1, round(share)), LONGEST_RUN), np.random.default_rng(len(rows))
-    seen = frozen(rows[rng.choice(len(rows), min(len(rows), count * SAMPLE_A_CENTRE), replace=False)])
+    seen = frozen(rows[rng.choice(len(rows), min(len(rows), count * index.sample_a_centre), replace=False)])
     centres = seen[:count].copy()
-    for _ in range(ROUNDS):
+    for _ in range(index.rounds):
         _move_centres(seen, _nearest(centres, seen), np.zeros((len(centres), 256), np.int32), centres)
     if not below:
         return centres, []

@@ -8,24 +8,17 @@ import numpy as np
 from bitprint.features.keypoints import ANGLE, OCTAVE, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.lanes import WIDTH, load, splat, total, where_above
+from bitprint.model.settings import Likeness, Votes
 from bitprint.search.tags import background_of, distance_of, frame_of, owner_of
 
-LEAST_GAP = 3  # bits by which a neighbour must beat the last one to vote: the rest is the background
-FULL_GAP = 30  # a wider gap adds no more, so that no single point decides
-# (distance, weight): a neighbour nearer than that also votes for its likeness alone, up to that weight. A little of
-# this keeps a family of reprints from cancelling out; much of it finds a reference's kin, however many they are.
-DISTINCT, KIN = (36, 0.15), (64, 1.0)
-LEAST_VOTES = 3
-SEEDS = 12  # a reference's strongest votes, each of which is tried as the pose
-POSE_SLACK = 0.62  # how far two votes' turns and zooms may differ, as complex ratios: about 36 degrees, or 1.8 times
-PLACE_SLACK = 0.3  # how far a vote may land from where the seed puts it, for each pixel between the two
 # Rows of the table of one reference's votes. (REAL, IMAGINARY) is the turn and zoom from reference to photo.
 PHOTO_X, PHOTO_Y, CANVAS_X, CANVAS_Y, REAL, IMAGINARY, REACH, WEIGHT = range(8)
+OWNER, SCORE, SOURCE, TARGET, RATIO = 0, 1, 2, 4, 6  # columns of the candidates; the last three take two each
 VOTE_BITS = 24  # a ballot is a reference's id, then 8 bits that sort strong votes first, then the neighbour's place
 MOST_VOTES = 4096  # for one reference; the weakest beyond this change nothing
 
 
-class Lead(NamedTuple):
+class Candidate(NamedTuple):
     """A reference that may be in the photo: canvas point `source` is at `target`, turned and zoomed by `ratio`."""
 
     reference_id: int
@@ -35,34 +28,36 @@ class Lead(NamedTuple):
     ratio: complex
 
 
-def find_leads(
-    frames: np.ndarray, neighbours: np.ndarray, count: int, alike: tuple[int, float] = DISTINCT
-) -> list[Lead]:
-    """The `count` best leads, one at most for each reference, from (n, 4) frames and their (n, 16) neighbours."""
+def best_candidates(
+    frames: np.ndarray, neighbours: np.ndarray, count: int, votes: Votes, likeness: Likeness
+) -> list[Candidate]:
+    """The `count` best, one at most for each reference, from (n, 4) frames and their (n, 16) neighbours."""
     ballots = np.empty(neighbours.size, np.int64)
-    ballots = ballots[: _cast(frozen(neighbours), alike, ballots)]
+    ballots = ballots[: _cast(frozen(neighbours), votes, likeness, ballots)]
     ballots.sort()
-    table, found = np.empty((8, MOST_VOTES + WIDTH), np.float32), np.empty((len(ballots) // LEAST_VOTES + 1, 8))
-    found = found[: _tally(frozen(frames), frozen(neighbours), alike, ballots, table, found)]
-    best = found[np.argsort(-found[:, 1], kind="stable")[:count]].tolist()
-    return [Lead(int(r[0]), r[1], complex(r[2], r[3]), complex(r[4], r[5]), complex(r[6], r[7])) for r in best]
+    table, found = np.empty((8, MOST_VOTES + WIDTH), np.float32), np.empty((len(ballots) // votes.least_votes + 1, 8))
+    found = found[: _tally(frozen(frames), frozen(neighbours), votes, likeness, ballots, table, found)]
+    return [
+        Candidate(int(row[OWNER]), row[SCORE], *(complex(row[k], row[k + 1]) for k in (SOURCE, TARGET, RATIO)))
+        for row in found[np.argsort(-found[:, SCORE], kind="stable")[:count]].tolist()
+    ]
 
 
 @inlined
-def _weight(neighbours: np.ndarray, alike: tuple[int, float], i: int, k: int) -> float:
+def _weight(neighbours: np.ndarray, votes: Votes, likeness: Likeness, i: int, k: int) -> float:
     """From 0 to at most 2."""
     distance = distance_of(neighbours[i, k])
-    gap = min(background_of(neighbours, i) - distance, FULL_GAP)
-    standing = gap / FULL_GAP if gap >= LEAST_GAP else 0.0
-    return standing * math.sqrt(standing) + max(alike[0] - distance, 0) * alike[1] / alike[0]
+    gap = min(background_of(neighbours, i, votes.farthest_background_bits) - distance, votes.full_gap_bits)
+    share = gap / votes.full_gap_bits if gap >= votes.least_gap_bits else 0.0
+    return share * math.sqrt(share) + max(likeness.within_bits - distance, 0) * likeness.weight / likeness.within_bits
 
 
 @kernel
-def _cast(neighbours: np.ndarray, alike: tuple[int, float], ballots: np.ndarray) -> int:
+def _cast(neighbours: np.ndarray, votes: Votes, likeness: Likeness, ballots: np.ndarray) -> int:
     count = 0
     for i in range(len(neighbours)):
         for k in range(neighbours.shape[1]):
-            weight = _weight(neighbours, alike, i, k)
+            weight = _weight(neighbours, votes, likeness, i, k)
             if weight == 0:
                 break
             rank = 255 - int(127 * weight)
@@ -73,7 +68,13 @@ def _cast(neighbours: np.ndarray, alike: tuple[int, float], ballots: np.ndarray)
 
 @inlined
 def _tabulate(
-    frames: np.ndarray, neighbours: np.ndarray, alike: tuple[int, float], ballot: int, table: np.ndarray, column: int
+    frames: np.ndarray,
+    neighbours: np.ndarray,
+    votes: Votes,
+    likeness: Likeness,
+    ballot: int,
+    table: np.ndarray,
+    column: int,
 ) -> None:
     i, k = (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
     x, y, octave, angle = frame_of(neighbours[i, k])
@@ -81,7 +82,10 @@ def _tabulate(
     table[PHOTO_X, column], table[PHOTO_Y, column] = frames[i, X], frames[i, Y]
     table[CANVAS_X, column], table[CANVAS_Y, column] = x, y
     table[REAL, column], table[IMAGINARY, column] = zoom * math.cos(turn), zoom * math.sin(turn)
-    table[REACH, column], table[WEIGHT, column] = np.exp2(frames[i, OCTAVE]) / 5, _weight(neighbours, alike, i, k)
+    table[REACH, column], table[WEIGHT, column] = (
+        np.exp2(frames[i, OCTAVE]) * votes.same_spot_patches,
+        _weight(neighbours, votes, likeness, i, k),
+    )
 
 
 @inlined
@@ -90,7 +94,7 @@ def _row(table: np.ndarray, row: int, column: int) -> Any:
 
 
 @inlined
-def _agreeing(table: np.ndarray, seed: int, at: int) -> Any:
+def _agreeing(table: np.ndarray, votes: Votes, seed: int, at: int) -> Any:
     """The weights of eight votes, or zero for those that disagree with the seed. One on top of it adds little."""
     a, b, c, d = table[REAL, seed], table[IMAGINARY, seed], _row(table, REAL, at), _row(table, IMAGINARY, at)
     real, imaginary = (a + c) * 0.5, (b + d) * 0.5
@@ -98,18 +102,18 @@ def _agreeing(table: np.ndarray, seed: int, at: int) -> Any:
     x, y = _row(table, PHOTO_X, at) - table[PHOTO_X, seed], _row(table, PHOTO_Y, at) - table[PHOTO_Y, seed]
     miss_x, miss_y = real * u - imaginary * v - x, real * v + imaginary * u - y
     apart, reach = x * x + y * y, _row(table, REACH, at) * _row(table, REACH, at)
-    weight = where_above(apart, reach, _row(table, WEIGHT, at), 0.2 * _row(table, WEIGHT, at))
-    weight = where_above(miss_x * miss_x + miss_y * miss_y, PLACE_SLACK * PLACE_SLACK * apart + reach, 0, weight)
-    slack = POSE_SLACK * POSE_SLACK * (real * real + imaginary * imaginary)
+    weight = where_above(apart, reach, _row(table, WEIGHT, at), votes.same_spot_weight * _row(table, WEIGHT, at))
+    weight = where_above(miss_x * miss_x + miss_y * miss_y, votes.place_slack_share**2 * apart + reach, 0, weight)
+    slack = votes.pose_slack**2 * (real * real + imaginary * imaginary)
     return where_above(slack, (a - c) * (a - c) + (b - d) * (b - d), weight, 0)
 
 
 @inlined
-def _support(table: np.ndarray, count: int, seed: int) -> tuple[float, float, float]:
+def _support(table: np.ndarray, votes: Votes, count: int, seed: int) -> tuple[float, float, float]:
     """The weight that agrees with a seed, and the mean of its ratios."""
     weight = real = imaginary = splat(0)
     for at in range(0, count, WIDTH):
-        agreeing = _agreeing(table, seed, at)
+        agreeing = _agreeing(table, votes, seed, at)
         weight += agreeing
         real += agreeing * _row(table, REAL, at)
         imaginary += agreeing * _row(table, IMAGINARY, at)
@@ -120,32 +124,35 @@ def _support(table: np.ndarray, count: int, seed: int) -> tuple[float, float, fl
 def _tally(
     frames: np.ndarray,
     neighbours: np.ndarray,
-    alike: tuple[int, float],
+    votes: Votes,
+    likeness: Likeness,
     ballots: np.ndarray,
     table: np.ndarray,
     found: np.ndarray,
 ) -> int:
-    leads = end = 0
+    """Write a row of `found` for each reference with enough votes that agree, and return how many there are."""
+    row_count = end = 0
     while end < len(ballots):
         first, owner = end, ballots[end] >> VOTE_BITS + 8
         while end < len(ballots) and ballots[end] >> VOTE_BITS + 8 == owner:
             end += 1
         count = min(end - first, MOST_VOTES)
-        if count < LEAST_VOTES or owner == 0:
+        if count < votes.least_votes or owner == 0:
             continue
         for column in range(count):
-            _tabulate(frames, neighbours, alike, ballots[first + column], table, column)
+            _tabulate(frames, neighbours, votes, likeness, ballots[first + column], table, column)
         for row in range(len(table)):
             for column in range(count, count + WIDTH):
                 table[row, column] = 0
-        found[leads, 0], found[leads, 1] = owner, 0
-        for seed in range(min(count, SEEDS + count // 16)):
-            others, real, imaginary = _support(table, count, seed)
+        candidate = found[row_count]
+        candidate[OWNER], candidate[SCORE] = owner, 0
+        for seed in range(min(count, votes.seeds + count // 16)):
+            others, real, imaginary = _support(table, votes, count, seed)
             # A strong vote with no company is a chance resemblance, so the seed counts for no more than its support.
-            score = others + min(others, 0.8 * table[WEIGHT, seed])
-            if score > found[leads, 1]:
-                found[leads, 1], found[leads, 6], found[leads, 7] = score, real, imaginary
-                found[leads, 2], found[leads, 3] = table[CANVAS_X, seed], table[CANVAS_Y, seed]
-                found[leads, 4], found[leads, 5] = table[PHOTO_X, seed], table[PHOTO_Y, seed]
-        leads += found[leads, 1] > 0
-    return leads
+            score = others + min(others, votes.seed_weight * table[WEIGHT, seed])
+            if score > candidate[SCORE]:
+                candidate[SCORE], candidate[RATIO], candidate[RATIO + 1] = score, real, imaginary
+                candidate[SOURCE], candidate[SOURCE + 1] = table[CANVAS_X, seed], table[CANVAS_Y, seed]
+                candidate[TARGET], candidate[TARGET + 1] = table[PHOTO_X, seed], table[PHOTO_Y, seed]
+        row_count += candidate[SCORE] > 0
+    return row_count

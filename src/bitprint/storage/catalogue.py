@@ -48,7 +48,12 @@ class LocalCatalogue:
             allowed[list(without)] = False
         return nearest_of(
             [
-                index.neighbours(words, probes, allowed if index.alive is self.alive else allowed & index.alive)
+                index.neighbours(
+                    words,
+                    probes,
+                    self.model.index.beam,
+                    allowed if index.alive is self.alive else allowed & index.alive,
+                )
                 for index in self.indexes
             ]
         )

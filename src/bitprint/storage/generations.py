@@ -13,7 +13,6 @@ import numpy as np
 from bitprint.features.keypoints import stored_rows
 from bitprint.search import Segment, Tree
 from bitprint.search.segment import merge
-from bitprint.search.tree import LEAF_SIZE, SAMPLE_A_LEAF
 from bitprint.storage.census import Census
 from bitprint.storage.database import Database
 from bitprint.storage.pictures import points_of
@@ -82,12 +81,13 @@ class Generation:
     @classmethod
     def fit(cls, number: int, database: Database, census: Census, shelf: Shelf) -> Self:
         """A new tree for the gallery as it is, with nothing filed under it yet."""
-        stride, sample, population = LEAF_SIZE // SAMPLE_A_LEAF, [np.empty((0, 4), np.uint64)], 0
+        tuned = database.model.index
+        stride, sample, population = tuned.leaf_size // tuned.sample_a_leaf, [np.empty((0, 4), np.uint64)], 0
         for page in points_of(database, f"id <= {census.last_id}"):
             rows = stored_rows(b"".join(data for _, data in page))
             sample.append(rows[::stride, :4].copy())
             population += len(rows)
-        words, receipt = shelf.get(shelf.put(number, [Tree.fit(np.concatenate(sample), population).to_words()]))
+        words, receipt = shelf.get(shelf.put(number, [Tree.fit(np.concatenate(sample), population, tuned).to_words()]))
         return cls(number, Moment.of(census), Moment(), Tree.from_words(words), receipt, ())
 
     @property

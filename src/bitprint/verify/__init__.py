@@ -1,1 +1,1 @@
-"""Whether a lead is real: its pose, the evidence for it, and how it stands against its rivals."""
+"""A candidate to an alignment; then whether that is chance, and whether the object is the reference's item."""

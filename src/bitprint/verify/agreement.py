@@ -1,35 +1,51 @@
 """How alike two aligned views are, block by block."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import load, splat, total
-from bitprint.verify.views import BLOCK, View
+from bitprint.model import settings
+from bitprint.verify.frames import BLOCK
+from bitprint.verify.views import View
 
-QUIET = 0.08  # gradient power under which a correlation means nothing; a block full of detail has about 1
-CHANCE, SURE = 0.3, 0.75  # correlations that unrelated blocks reach, and that true ones do
-
-# The maps, each from 0 to 1: how much detail each view has; how surely they show the same; how much detail the second
-# has in its weaker direction, where an edge or a line of small print has none; and their sameness in that direction.
-FIRST, SECOND, ALIKE, CORNERED, ALIKE_BOTH_WAYS = range(5)
+# A block's nine means: (xx, xy, yy) of the photo's gradients, of the reference's, and of one by the other.
+PHOTO, REFERENCE, BOTH = 0, 3, 6
 
 
-def agreement(first: View, second: View) -> np.ndarray:
-    """(5, rows, columns) maps, from the correlation of the views' gradients over each block and its surroundings."""
-    rows, columns = (side // BLOCK for side in first.detail.shape)
-    tensors, maps = np.empty((rows, columns, 9), np.float32), np.empty((5, rows, columns), np.float32)
-    padded = (cv2.copyMakeBorder(view.detail, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for view in (first, second))
+class Agreement(NamedTuple):
+    """(rows, columns) maps, each from 0 to 1.
+
+    Attributes:
+        photo, reference: how much detail each has.
+        alike: how surely they show the same.
+        cornered: the reference's detail in its weaker direction, where an edge or a line of small print has none.
+        corners_alike: how surely they show the same in that direction.
+    """
+
+    photo: np.ndarray
+    reference: np.ndarray
+    alike: np.ndarray
+    cornered: np.ndarray
+    corners_alike: np.ndarray
+
+
+def agreement_of(photo: View, reference: View, tuned: settings.Overlay) -> Agreement:
+    """From the correlation of the views' gradients over each block and its surroundings."""
+    rows, columns = (side // BLOCK for side in photo.detail.shape)
+    tensors, maps = np.empty((rows, columns, 9), np.float32), Agreement(*np.empty((5, rows, columns), np.float32))
+    padded = (cv2.copyMakeBorder(view.detail, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for view in (photo, reference))
     _sum_products(*padded, tensors)
-    _judge(cv2.GaussianBlur(tensors, (3, 3), 0.6), maps)
+    _fill_maps(cv2.GaussianBlur(tensors, (3, 3), 0.6), tuned, maps)
     return maps
 
 
 @kernel
 def _sum_products(first: np.ndarray, second: np.ndarray, tensors: np.ndarray) -> None:
-    """For each block, the means of (xx, xy, yy) of the first's gradients, of the second's, and of one by the other."""
+    """Fill in each block's nine means."""
     width = first.shape[1]
     for row in range(tensors.shape[0]):
         for column in range(tensors.shape[1]):
@@ -48,9 +64,10 @@ def _sum_products(first: np.ndarray, second: np.ndarray, tensors: np.ndarray) ->
 
 
 @inlined
-def _sureness(first: float, second: float, product: float, quiet: float) -> float:
+def _sureness(first: float, second: float, product: float, quiet: float, tuned: settings.Overlay) -> float:
     correlation = product / math.sqrt(max(first * second, 0.0) + quiet * quiet)
-    return min(max((correlation - CHANCE) / (SURE - CHANCE), 0.0), 1.0)
+    above_chance = (correlation - tuned.chance_correlation) / (tuned.sure_correlation - tuned.chance_correlation)
+    return min(max(above_chance, 0.0), 1.0)
 
 
 @inlined
@@ -60,17 +77,19 @@ def _along(tensor: np.ndarray, k: int, cos: float, sin: float) -> float:
 
 
 @kernel
-def _judge(tensors: np.ndarray, maps: np.ndarray) -> None:
+def _fill_maps(tensors: np.ndarray, tuned: settings.Overlay, maps: Agreement) -> None:
     for row in range(tensors.shape[0]):
         for column in range(tensors.shape[1]):
-            t = tensors[row, column]
-            first, second = t[0] + t[2], t[3] + t[5]
-            length = math.sqrt((t[5] - t[3]) ** 2 + 4 * t[4] ** 2) + 1e-9
-            cos, sin = (t[5] - t[3]) / length, -2 * t[4] / length
-            weak = _along(t, 3, cos, sin)
-            maps[FIRST, row, column], maps[SECOND, row, column] = min(2 * first, 1.0), min(2 * second, 1.0)
-            maps[ALIKE, row, column] = _sureness(first, second, t[6] + t[8], QUIET)
-            maps[CORNERED, row, column] = min(6 * weak, 1.0)
-            maps[ALIKE_BOTH_WAYS, row, column] = _sureness(
-                _along(t, 0, cos, sin), weak, _along(t, 6, cos, sin), QUIET / 3
-            )
+            means = tensors[row, column]
+            photo, reference = 2 * _along(means, PHOTO, 0, 0), 2 * _along(means, REFERENCE, 0, 0)
+            both = 2 * _along(means, BOTH, 0, 0)
+            maps.photo[row, column], maps.reference[row, column] = min(2 * photo, 1.0), min(2 * reference, 1.0)
+            maps.alike[row, column] = _sureness(photo, reference, both, tuned.quiet_power, tuned)
+
+            xx, xy, yy = means[REFERENCE], means[REFERENCE + 1], means[REFERENCE + 2]
+            length = math.sqrt((yy - xx) ** 2 + 4 * xy**2) + 1e-9
+            cos, sin = (yy - xx) / length, -2 * xy / length  # the reference's weaker direction
+            photo, reference = _along(means, PHOTO, cos, sin), _along(means, REFERENCE, cos, sin)
+            maps.cornered[row, column] = min(6 * reference, 1.0)
+            both = _along(means, BOTH, cos, sin)
+            maps.corners_alike[row, column] = _sureness(photo, reference, both, tuned.quiet_power / 3, tuned)

@@ -1,63 +1,80 @@
 """A reference as verification reads it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from bitprint.features.artwork import is_plain, thumbnail_of
+from bitprint.features.artwork import Layout, layout_of
 from bitprint.features.keypoints import CANVAS, Keypoints
-from bitprint.images import Picture, to_grey
+from bitprint.images import Picture
+from bitprint.model.settings import Artwork
 from bitprint.results import Reference
 from bitprint.verify.planes import box_of
 
-CONTENT_MARGIN = 2  # canvas units around the outermost points
 
-
-@dataclass(eq=False)
 class Entry:
-    """Attributes:
-    points: on the reference's canvas, in order of angle.
-    order_known: False when red and blue may be swapped.
-    small_jpeg: the gallery's thumbnail.
-    fetch_copy: reads the gallery's copy; None if the reference has been removed meanwhile.
+    """Its pictures are read and decoded only when they are asked for.
+
+    Args:
+        points: on the reference's canvas, in order of angle.
+        order_known: False when red and blue may be swapped.
+        small_jpeg: the gallery's thumbnail.
+        fetch_copy: reads the gallery's copy; None if the reference has been removed meanwhile.
     """
 
-    reference: Reference
-    points: Keypoints
-    order_known: bool
-    small_jpeg: bytes
-    fetch_copy: Callable[[], bytes | None]
+    def __init__(
+        self,
+        reference: Reference,
+        points: Keypoints,
+        order_known: bool,
+        small_jpeg: bytes,
+        fetch_copy: Callable[[], bytes | None],
+    ) -> None:
+        self.reference, self.points, self.order_known = reference, points, order_known
+        self.small_jpeg, self.fetch_copy = small_jpeg, fetch_copy
+        self._thumbnail: Picture | None = None
+        self._copy: Picture | None = None
+        self._layout: Layout | None = None
 
-    @cached_property
-    def copy(self) -> Picture:
-        """The copy, fetched when first asked for, and decoded as far as it is needed."""
-        return Picture(f"the stored copy of reference {self.reference.id}", self.fetch_copy() or self.small_jpeg)
-
-    @cached_property
+    @property
     def thumbnail(self) -> Picture:
-        """The thumbnail."""
-        return Picture(f"the stored thumbnail of reference {self.reference.id}", self.small_jpeg)
+        """The small picture that most comparisons use."""
+        if self._thumbnail is None:
+            self._thumbnail = Picture(f"the stored thumbnail of reference {self.reference.id}", self.small_jpeg)
+        return self._thumbnail
+
+    @property
+    def copy(self) -> Picture:
+        """The large one."""
+        if self._copy is None:
+            name = f"the stored copy of reference {self.reference.id}"
+            self._copy = Picture(name, self.fetch_copy() or self.small_jpeg)
+        return self._copy
 
     def picture_at(self, zoom: float) -> Picture:
         """The cheaper of the two that has `zoom` pixels for each canvas unit."""
-        return self.thumbnail if max(self.thumbnail.size) >= zoom * CANVAS else self.copy
+        enough = max(self.thumbnail.size) >= min(zoom * CANVAS, max(self.reference.size))
+        return self.thumbnail if enough else self.copy
 
-    @cached_property
+    def layout(self, artwork: Artwork) -> Layout:
+        """Where the content lies, and whether it is plain."""
+        if self._layout is None:
+            self._layout = layout_of(self.thumbnail.grey(), artwork)
+        return self._layout
+
+    @property
     def canvas(self) -> tuple[float, float]:
         """The reference's width and height on its canvas."""
         width, height = self.reference.size
         return CANVAS * width / max(width, height), CANVAS * height / max(width, height)
 
-    @cached_property
-    def content(self) -> np.ndarray:
-        """(4, 2): the box on the canvas that holds the points, and so leaves out any blank surround."""
-        places = self.points.frames.T[:2].copy()
-        low = np.maximum(places.min(1) - CONTENT_MARGIN, 0)
-        return low + box_of(*np.minimum(places.max(1) + CONTENT_MARGIN, self.canvas) - low)
+    def content(self, artwork: Artwork) -> np.ndarray:
+        """(4, 2): the corners on the canvas of the reference without its blank margins."""
+        left, top, right, bottom = self.layout(artwork).content
+        return (box_of(right - left, bottom - top) + np.array([left, top])) * self.canvas
 
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether it is plain artwork, which may be seen as a negative."""
-        return is_plain(thumbnail_of(to_grey(self.thumbnail.decoded())))
+    def points_box(self) -> np.ndarray:
+        """(4, 2): the box on the canvas that holds the points. It is near the content's, and needs no pixels."""
+        places = self.points.frames.T[:2].copy()
+        low = places.min(1)
+        return low + box_of(*np.maximum(places.max(1) - low, 1))

@@ -5,34 +5,34 @@ import numpy as np
 
 from bitprint.jit import f32, kernel
 from bitprint.jit.lanes import load, splat, total
-from bitprint.verify.views import BLOCK, View
+from bitprint.model import settings
+from bitprint.verify.frames import BLOCK
+from bitprint.verify.views import View, blurred
 
 REACH = 3  # pixels that a block can move in one step
 SPAN = 2 * REACH + 1
-STIFFNESS = 1.1  # sigma, in blocks, over which neighbours' preferences are pooled
-CONVINCING = 0.2  # a pooled correlation below this is chance, and the block follows its neighbours
-SETTLED = 0.8  # pixels; when the blocks move less than this, another step would change nothing
 
 
-def bend(fixed: View, moving: View, steps: int) -> View:
-    """`moving` as it best fits `fixed`, after at most `steps` steps."""
+def bend(fixed: View, moving: View, tuned: settings.Overlay) -> tuple[View, np.ndarray]:
+    """`moving` as it best fits `fixed`, and the (rows, columns, 2) flow: where in `moving` each block is read from."""
     height, width = fixed.detail.shape
     rows, columns = height // BLOCK, width // BLOCK
     flow, detail = np.zeros((rows, columns, 2), np.float32), moving.detail
     scores, moves = np.empty((rows, columns, SPAN * SPAN), np.float32), np.empty((rows, columns, 3), np.float32)
-    for _ in range(steps):
+    for _ in range(tuned.flow_steps):
         _correlate(fixed.detail, cv2.copyMakeBorder(detail, *[REACH] * 4, cv2.BORDER_CONSTANT), scores)
-        _best_moves(cv2.GaussianBlur(scores, (5, 5), STIFFNESS), moves)
-        pooled = cv2.GaussianBlur(moves, (7, 7), STIFFNESS)
+        pooled = cv2.GaussianBlur(scores, (5, 5), tuned.flow_sigma_blocks)
+        _best_moves(pooled, tuned.flow_peak_share, tuned.flow_least_correlation, moves)
+        pooled = blurred(moves, tuned.flow_sigma_blocks)
         step = pooled[..., :2] / (pooled[..., 2:] + f32(1e-3))
         flow += step
         places = cv2.resize(flow, (width, height))
         _add_grid(places)
         detail = cv2.remap(moving.detail, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        if np.vdot(step, step) < SETTLED**2 * rows * columns:
+        if np.vdot(step, step) < tuned.flow_settled_px**2 * rows * columns:
             break
-    colour = cv2.remap(moving.colour, places, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    return View(detail, colour, moving.contrast)
+    colour = cv2.remap(moving.colour, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return View(detail, colour, moving.contrast), flow
 
 
 @kernel
@@ -51,7 +51,7 @@ def _correlate(fixed: np.ndarray, padded: np.ndarray, scores: np.ndarray) -> Non
 
 
 @kernel
-def _best_moves(scores: np.ndarray, moves: np.ndarray) -> None:
+def _best_moves(scores: np.ndarray, peak_share: float, least: float, moves: np.ndarray) -> None:
     """For each block (w dx, w dy, w): the centre of the shifts that score nearly the best, and how sure that is."""
     for row in range(scores.shape[0]):
         for column in range(scores.shape[1]):
@@ -61,9 +61,9 @@ def _best_moves(scores: np.ndarray, moves: np.ndarray) -> None:
             dx = dy = mass = f32(1e-9)
             for down in range(SPAN):
                 for across in range(SPAN):
-                    excess = max(scores[row, column, down * SPAN + across] - f32(0.7) * best, f32(0))
+                    excess = max(scores[row, column, down * SPAN + across] - f32(peak_share) * best, f32(0))
                     dx, dy, mass = dx + excess * (across - REACH), dy + excess * (down - REACH), mass + excess
-            sure = max(best - CONVINCING, 0) ** 2
+            sure = max(best - least, 0) ** 2
             moves[row, column, 0], moves[row, column, 1], moves[row, column, 2] = (
                 sure * dx / mass,
                 sure * dy / mass,

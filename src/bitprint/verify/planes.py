@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-MOST_STRETCH = 6  # of one direction against the other: a view from about 80 degrees
-LEAST_DEPTH = 0.25  # no corner is taken to be nearer than this share of the distance to the matched part
+from bitprint.model import settings
+
 _steps = (np.arange(7) + 0.5) / 7
 # (49, 4): each row weighs an outline's corners to give one point of a grid over it.
 GRID = np.array([((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v) for u in _steps for v in _steps])
@@ -37,6 +37,30 @@ def box_of(width: float, height: float) -> np.ndarray:
     return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
 
 
+def visible_part(outline: np.ndarray, homography: np.ndarray, size: tuple[float, float]) -> list[tuple[float, float]]:
+    """The corners of the part of a convex outline that a homography takes to within a picture of `size`."""
+    corners = [(x, y) for x, y in outline.tolist()]
+    across, down, depth = homography
+    for a, b, c in np.array([across, down, size[0] * depth - across, size[1] * depth - down]).tolist():
+        sides = [a * x + b * y + c for x, y in corners]
+        if min(sides, default=0) >= 0:
+            continue
+        kept = []
+        for k, (x, y) in enumerate(corners):  # Sutherland and Hodgman's clipping
+            if (sides[k - 1] >= 0) != (sides[k] >= 0):
+                share = sides[k] / (sides[k] - sides[k - 1])
+                kept.append((x + share * (corners[k - 1][0] - x), y + share * (corners[k - 1][1] - y)))
+            if sides[k] >= 0:
+                kept.append((x, y))
+        corners = kept
+    return corners
+
+
+def area_of(corners: np.ndarray | list[tuple[float, float]]) -> float:
+    """The area of a polygon."""
+    return cv2.contourArea(np.asarray(corners, np.float32)) if len(corners) else 0.0
+
+
 def jacobian(homography: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
     """The linear map, row by row, that the homography is near a point."""
     (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
@@ -56,7 +80,7 @@ def overlap(first: np.ndarray, second: np.ndarray) -> float:
 
     It samples a grid, since OpenCV's exact intersection can find nothing in common between equal outlines.
     """
-    smaller, larger = sorted((first, second), key=lambda outline: cv2.contourArea(outline.astype(np.float32)))
+    smaller, larger = sorted((first, second), key=area_of)
     return np.count_nonzero(inside(larger, GRID @ smaller)) / len(GRID)
 
 
@@ -67,19 +91,21 @@ def inside(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
     return (sides >= 0).all(0) | (sides <= 0).all(0)
 
 
-def tamed(homography: np.ndarray, box: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
+def limit_perspective(
+    homography: np.ndarray, box: np.ndarray, centre: np.ndarray, tuned: settings.Pose
+) -> np.ndarray | None:
     """The homography with its perspective eased until it keeps a box convex; None if it is no view of a real object.
 
     A fit to one part of a bottle or a building can put the horizon inside the reference. At `centre` nothing changes.
     """
     x, y = centre.tolist()
     a, b, c, d = jacobian(homography, x, y)
-    if not a * d - b * c > (a * a + b * b + c * c + d * d) / MOST_STRETCH:
+    if not a * d - b * c > (a * a + b * b + c * c + d * d) / tuned.most_stretch:
         return None
     lifted = homography @ (x, y, 1)
     tilt = homography[2, :2] / lifted[2]
     nearest = float(((box - centre) @ tilt).min())
-    if nearest >= LEAST_DEPTH - 1:
+    if nearest >= tuned.least_depth_share - 1:
         return homography / lifted[2]
-    local = np.array([[a, b, 0], [c, d, 0], [*(tilt * (LEAST_DEPTH - 1) / nearest), 1]])
+    local = np.array([[a, b, 0], [c, d, 0], [*(tilt * (tuned.least_depth_share - 1) / nearest), 1]])
     return shift(*lifted[:2] / lifted[2]) @ local @ shift(-x, -y)

@@ -15,21 +15,12 @@ from bitprint.features.keypoints import ANGLE, CANVAS, OCTAVE, Keypoints, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.bits import hamming256, lowest_bit, row256
 from bitprint.jit.lanes import WIDTH, load, magnitude, mask_above
-from bitprint.search import Lead
+from bitprint.model import settings
+from bitprint.search import Candidate
 from bitprint.verify.planes import inverse
 
 UNIT = CANVAS / 2
-FARTHEST = 84  # bits; few true pairs differ by more
-# One row a round of pairing: how far a point may be from its predicted place, for each unit from the seed; the same
-# for the last fit of the round; and how far its angle may be off.
-ROUNDS = np.array([(0.40, 0.05, 0.70), (0.14, 0.015, 0.52), (0.06, 0.004, 0.45)])
-FITS = 4  # in each round, each stricter than the last
-OCTAVE_SLACK = 0.8
-PLACE_SLACK = 0.3  # patch widths, at the seed itself
-NOISE = 0.06  # patch widths: how well a true pair's places agree
-STIFFNESS = np.array([12.0, 12, 0, 12, 12, 0, 25, 25])  # 1 / variance of each entry of the homography, before any pair
 NEGLIGIBLE = 0.001  # a pair trusted less than this is left out of a fit
-HOPELESS = 1.0  # with less trust than this in all the pairs that a round's fit explains, there is no next round
 SECTORS = 64  # of angle, to find the reference's points that face one way
 # Columns of the table of pairs. PHOTO is the index of the photo's point, and (U, V) its place in the kernel's frame.
 PHOTO, REFERENCE, DISTANCE, MISS, U, V, TO_X, TO_Y, PATCH, TRUST = range(10)
@@ -51,19 +42,23 @@ class Pose:
     miss: np.ndarray
 
 
-def find_pose(photo: Keypoints, background: np.ndarray, reference: Keypoints, lead: Lead) -> Pose:
+def find_pose(
+    photo: Keypoints, background: np.ndarray, reference: Keypoints, candidate: Candidate, tuned: settings.Pose
+) -> Pose:
     """`background` is each photo point's distance to the bulk of the gallery; the reference is in order of angle."""
-    inward = 1 / (lead.ratio * UNIT)
-    shift = -lead.target * inward
+    inward = 1 / (candidate.ratio * UNIT)
+    shift = -candidate.target * inward
     from_photo = np.array([[inward.real, -inward.imag, shift.real], [inward.imag, inward.real, shift.imag], [0, 0, 1]])
-    to_canvas = np.array([[UNIT, 0, lead.source.real], [0, UNIT, lead.source.imag], [0, 0, 1]])
-    seed = np.array([lead.source.real, lead.source.imag, -math.log2(abs(lead.ratio)), -cmath.phase(lead.ratio)])
+    to_canvas = np.array([[UNIT, 0, candidate.source.real], [0, UNIT, candidate.source.imag], [0, 0, 1]])
+    seed = np.array(
+        [candidate.source.real, candidate.source.imag, -math.log2(abs(candidate.ratio)), -cmath.phase(candidate.ratio)]
+    )
     warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((len(photo), 10))
     columns = np.zeros((4, len(reference) + WIDTH), np.float32)
     columns[:, :-WIDTH] = reference.frames.T
     sectors = columns[ANGLE, :-WIDTH].searchsorted(_SECTOR_EDGES)
     sides = photo.words, photo.frames, frozen(background), reference.words, columns, sectors
-    count = _refine(*sides, from_photo, seed, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
+    count = _refine(*sides, from_photo, seed, tuned, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
     indices = pairs[:count, :MISS].T.astype(np.int64)
     homography = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo)
     return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy())
@@ -96,18 +91,21 @@ def _best_partner(
     expected: tuple,
     reach: float,
     turn: float,
+    tuned: settings.Pose,
 ) -> tuple[int, int]:
     """The nearest descriptor among the reference's points that are about where, and how, one is expected."""
     x, y, octave, angle = expected
     first = int((angle - turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
     end = int((angle + turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
-    best, least = -1, FARTHEST + 1
+    best, least = -1, tuned.farthest_bits + 1
     for part in range(2):  # the angles may wrap round
         low = sectors[first] if part == 0 else 0
         high = (sectors[end] if first < end else len(words)) if part == 0 else (0 if first < end else sectors[end])
         for start in range(low, high, WIDTH):
             dx, dy = load(columns, start) - x, load(columns, columns.shape[1] + start) - y
-            in_step = mask_above(OCTAVE_SLACK, magnitude(load(columns, OCTAVE * columns.shape[1] + start) - octave))
+            in_step = mask_above(
+                tuned.octave_slack, magnitude(load(columns, OCTAVE * columns.shape[1] + start) - octave)
+            )
             near = mask_above(reach * reach, dx * dx + dy * dy) & in_step & (1 << min(high - start, WIDTH)) - 1
             while near:
                 j = start + lowest_bit(near)
@@ -148,18 +146,26 @@ def _solve(system: np.ndarray, warp: np.ndarray) -> None:
 
 
 @inlined
-def _fit(pairs: np.ndarray, count: int, slope: float, system: np.ndarray, rows: np.ndarray, warp: np.ndarray) -> float:
+def _fit(
+    pairs: np.ndarray,
+    count: int,
+    slope: float,
+    tuned: settings.Pose,
+    system: np.ndarray,
+    rows: np.ndarray,
+    warp: np.ndarray,
+) -> float:
     """One step of least squares, in which pairs that the warp leaves far apart hardly count. Returns what does."""
     trusted = 0.0
     for j in range(8):
         for k in range(9):
             system[j, k] = 0
-        system[j, j] = STIFFNESS[j] + 1
+        system[j, j] = 1 + (tuned.perspective_stiffness if j >= 6 else 0 if j % 3 == 2 else tuned.affine_stiffness)
     system[0, 8], system[4, 8] = system[0, 0], system[4, 4]
     for i in range(count):
         pair = pairs[i]
         x, y, depth = _apply(warp, pair[U], pair[V])
-        variance = (NOISE * pair[PATCH]) ** 2 + slope * slope * (pair[U] ** 2 + pair[V] ** 2)
+        variance = (tuned.noise_patches * pair[PATCH]) ** 2 + slope * slope * (pair[U] ** 2 + pair[V] ** 2)
         surprise = ((x - pair[TO_X]) ** 2 + (y - pair[TO_Y]) ** 2) / variance
         trust = pair[TRUST] / (1 + surprise / 4) ** 2
         trusted += trust
@@ -179,6 +185,7 @@ def _refine(
     sectors: np.ndarray,
     from_photo: np.ndarray,
     seed: np.ndarray,
+    tuned: settings.Pose,
     system: np.ndarray,
     rows: np.ndarray,
     warp: np.ndarray,
@@ -189,8 +196,12 @@ def _refine(
     `seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle.
     """
     count, trusted = 0, 0.0
-    for stage in range(len(ROUNDS)):
-        slope, last_slope, turn = ROUNDS[stage, 0], ROUNDS[stage, 1], ROUNDS[stage, 2]
+    for stage in range(len(tuned.reach_shares)):
+        slope, last_slope, turn = (
+            tuned.reach_shares[stage],
+            tuned.final_reach_shares[stage],
+            tuned.turn_slack_rad[stage],
+        )
         count = 0
         for i in range(len(words)):
             u = from_photo[0, 0] * frames[i, X] + from_photo[0, 1] * frames[i, Y] + from_photo[0, 2]
@@ -204,8 +215,10 @@ def _refine(
                 change, angle = _carry(warp, x, y, depth, angle)
             octave = frames[i, OCTAVE] + seed[OCTAVE] + change
             patch = np.exp2(f32(octave))
-            expected, reach = (on_x, on_y, octave, angle), PLACE_SLACK * patch + slope * apart
-            j, distance = _best_partner(row256(words, i), reference_words, columns, sectors, expected, reach, turn)
+            expected, reach = (on_x, on_y, octave, angle), tuned.place_slack_patches * patch + slope * apart
+            j, distance = _best_partner(
+                row256(words, i), reference_words, columns, sectors, expected, reach, turn, tuned
+            )
             if j >= 0:
                 pair = pairs[count]
                 pair[PHOTO], pair[REFERENCE], pair[DISTANCE], pair[U], pair[V] = i, j, distance, u, v
@@ -214,13 +227,14 @@ def _refine(
                     (columns[Y, j] - seed[Y]) / UNIT,
                 )
                 pair[PATCH] = patch / UNIT
-                pair[TRUST] = min(max((background[i] - distance + 16) / 32, 0.15), 1) ** 2
+                pair[TRUST] = (
+                    min(max(0.5 + (background[i] - distance) / tuned.trust_span_bits, tuned.least_trust), 1) ** 2
+                )
                 count += 1
-        for step in range(FITS):
-            trusted = _fit(
-                pairs, count, last_slope * (0.4 * slope / last_slope) ** (1 - step / (FITS - 1)), system, rows, warp
-            )
-        if trusted < HOPELESS:
+        for step in range(tuned.fits):
+            tolerance = last_slope * (0.4 * slope / last_slope) ** (1 - step / (tuned.fits - 1))
+            trusted = _fit(pairs, count, tolerance, tuned, system, rows, warp)
+        if trusted < tuned.hopeless_trust:
             return 0
     for i in range(count):
         x, y, _ = _apply(warp, pairs[i, U], pairs[i, V])

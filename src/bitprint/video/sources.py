@@ -115,7 +115,9 @@ class VideoFile:
 
     def _check_whole(self, last_time: float) -> None:
         stated = self._stated_seconds()
-        ends_early = self._cut_short or self._reached + max(SLACK_SECONDS, 1 / float(self.rate)) < (1 - SLACK_SHARE) * stated
+        ends_early = (
+            self._cut_short or self._reached + max(SLACK_SECONDS, 1 / float(self.rate)) < (1 - SLACK_SHARE) * stated
+        )
         if ends_early and STATE_THEIR_LENGTH.intersection(self._container.format.name.split(",")):
             raise PictureError(f"{self.name}: truncated or damaged after {last_time:.1f} of its {stated:.1f} seconds")
         if self._damaged:

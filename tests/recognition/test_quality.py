@@ -5,6 +5,7 @@ import pytest
 from bitprint import Gallery, synthetic
 from bitprint.features.references import describe_reference
 from bitprint.images import encode_jpeg, load
+from bitprint.model import default_model
 from bitprint.recognition import quality
 
 
@@ -16,6 +17,7 @@ from bitprint.recognition import quality
         (lambda pixels: np.tile(pixels[200:260, 100:160], (8, 6, 1)), "repeating"),
         (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 30), "few points"),
         (lambda pixels: pixels // 16, "faint"),
+        (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 4), "blurred"),
     ],
 )
 def test_each_weakness_is_named(cover, weaken, reason):
@@ -25,16 +27,27 @@ def test_each_weakness_is_named(cover, weaken, reason):
     assert reason in " ".join(weak.reasons)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_blur_is_not_called_a_repeating_pattern(cover, seed):
+    reasons = Gallery().add(cv2.GaussianBlur(cover(seed), (0, 0), 3 + seed)).reasons
+    assert reasons[0] == "blurred"
+    assert "repeating" not in " ".join(reasons)
+
+
+def test_text_and_codes_are_warned_of():
+    code = cv2.resize(cv2.QRCodeEncoder.create().encode("a code of some length"), None, fx=12, fy=12, interpolation=0)
+    for pixels in (synthetic.text_page(0), code):
+        assert any("text or a code" in reason for reason in Gallery().add(pixels).reasons)
+
+
 def test_repeats_against_a_plain_version():
-    points, _ = describe_reference(load(synthetic.card(0)))
-    sample = slice(None, None, len(points) // quality.SAMPLE)
-    alike = (
-        np.unpackbits((points.words[sample, None] ^ points.words).view(np.uint8), 2).sum(2) <= quality.REPEAT_DISTANCE
-    )
+    points = describe_reference(load(synthetic.card(0)), default_model())
+    sample = slice(None, None, len(points) // 48)
+    alike = np.unpackbits((points.words[sample, None] ^ points.words).view(np.uint8), 2).sum(2) <= 44
     apart = (
         np.linalg.norm(points.frames[sample, None, :2] - points.frames[:, :2], axis=2) > 2 ** points.frames[sample, 2:3]
     )
-    assert quality._repeating_share(points.words, points.frames) == (alike & apart).any(1).mean() > 0
+    assert quality._repeating_share(points.words, points.frames, 44, 48) == (alike & apart).any(1).mean() > 0
 
 
 def test_check_names_duplicates_and_twins_but_not_views_or_a_shared_frame(cover):

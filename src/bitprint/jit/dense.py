@@ -1,0 +1,96 @@
+"""Layers of a network: matrix products and convolutions, with an optional ReLU.
+
+BLAS is not used, since it starts threads of its own and its sums depend on the size of the batch.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from bitprint.jit.bits import WORD, address
+from bitprint.jit.compiler import f32, frozen, kernel
+from bitprint.model.network import SLAB, Layer, Network
+
+ROWS = 3  # of the input, computed together: their sums fill the registers of AVX2
+VECTOR = ir.VectorType(ir.FloatType(), SLAB)
+ONE_TAP = frozen(np.zeros(1, np.int64))
+
+
+def run(network: Network, inputs: np.ndarray) -> np.ndarray:
+    """(n, inputs) to (n, outputs) float32, with a ReLU after each layer but the last."""
+    for layer in network:
+        inputs = apply(layer, inputs, rectified=layer is not network[-1])
+    return inputs[:, : len(network[-1].bias)]
+
+
+def apply(
+    layer: Layer, inputs: np.ndarray, rectified: bool, rows: np.ndarray | None = None, taps: np.ndarray = ONE_TAP
+) -> np.ndarray:
+    """One layer: (n, inputs) to (n, outputs rounded up to whole slabs).
+
+    For a convolution, the rows of `inputs` are the cells of a padded grid. Only `rows` are computed, and the others
+    are zero. Row i reads rows i + taps, which must all exist.
+    """
+    if inputs.shape[1] * len(taps) != len(layer.weights):
+        raise ValueError(f"the layer takes {len(layer.weights)} inputs, not {inputs.shape[1] * len(taps)}")
+    outputs = (np.empty if rows is None else np.zeros)((len(inputs), len(layer.slabs) * SLAB), np.float32)
+    chosen = np.arange(len(inputs)) if rows is None else rows
+    _apply(frozen(inputs, np.float32), chosen, taps, layer.slabs, 0.0 if rectified else -np.inf, outputs)
+    return outputs
+
+
+@kernel
+def _apply(
+    inputs: np.ndarray, rows: np.ndarray, taps: np.ndarray, slabs: np.ndarray, floor: float, outputs: np.ndarray
+) -> None:
+    last = len(rows) - 1
+    for slab in range(len(slabs)):
+        for i in range(0, len(rows), ROWS):
+            chosen = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)]
+            _multiply(inputs, chosen, taps, slabs, slab, f32(floor), outputs)
+
+
+@intrinsic
+def _multiply(_: Any, inputs: Any, rows: Any, taps: Any, slabs: Any, slab: Any, floor: Any, outputs: Any) -> Any:
+    """outputs[row, slab] = max(floor, bias + sum over taps and k of inputs[row + tap, k] * weights), for ROWS rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def length(position: int, axis: int) -> Any:
+            array = context.make_array(signature.args[position])(context, builder, arguments[position])
+            return builder.extract_value(array.shape, axis)
+
+        def at(position: int, index: Any, element: Any) -> Any:
+            return address(context, builder, signature.args[position], arguments[position], index, element)
+
+        def spread(value: Any) -> Any:
+            first = builder.insert_element(ir.Constant(VECTOR, None), value, WORD(0))
+            return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), SLAB), None))
+
+        width, chosen = length(0, 1), cgutils.unpack_tuple(builder, arguments[1])
+        bias = at(3, builder.mul(builder.mul(arguments[4], length(3, 1)), WORD(SLAB)), VECTOR)
+        sums = [cgutils.alloca_once_value(builder, builder.load(bias, align=4)) for _ in chosen]
+        with cgutils.for_range(builder, length(2, 0)) as tap:
+            offset = builder.load(at(2, tap.index, WORD))
+            starts = [at(0, builder.mul(builder.add(row, offset), width), ir.FloatType()) for row in chosen]
+            first = builder.gep(bias, [builder.add(builder.mul(tap.index, width), WORD(1))])
+            with cgutils.for_range(builder, width) as k:
+                weights = builder.load(builder.gep(first, [k.index]), align=4)
+                for start, total in zip(starts, sums, strict=True):
+                    term = builder.fmul(
+                        spread(builder.load(builder.gep(start, [k.index]))), weights, flags=["contract"]
+                    )
+                    builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        least = spread(arguments[5])
+        for row, total in zip(chosen, sums, strict=True):
+            place = builder.add(builder.mul(row, length(6, 1)), builder.mul(arguments[4], WORD(SLAB)))
+            value = builder.load(total)
+            builder.store(
+                builder.select(builder.fcmp_ordered(">", value, least), value, least), at(6, place, VECTOR), align=4
+            )
+        return context.get_dummy_value()
+
+    return types.none(inputs, rows, taps, slabs, types.int64, types.float32, outputs), emit

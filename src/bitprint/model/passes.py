@@ -1,0 +1,76 @@
+"""How much effort each pass over a photo gets, and when its answer is final."""
+
+from typing import NamedTuple
+
+
+class Pass(NamedTuple):
+    """One pass. It adds its points to those of the passes before it."""
+
+    finest_level: int  # of the pyramid; each level below 0 is sqrt(2) times larger
+    points: int  # with those of the passes before
+    probes: int  # leaves of the index searched for each point
+    candidates: int  # given a pose
+    tested: int  # alignments tested for chance
+    least_score: float  # of a candidate that is worth a pose; an early pass leaves weak ones to a later one
+    least_rarity: float  # of an alignment's inliers, for it to be worth a test
+    most_enlargement: float = 1.5  # of the levels below 0; past it there is only blur to describe
+    lone_only: bool = False  # give up unless one candidate stands alone and most of its detail agrees
+    retries: bool = False  # if nothing is named, try the best family's candidate, and straighten the nearest miss
+    largest_p_value: float = 1.0  # of an alignment that this pass decides on; weaker ones wait for more points
+    final_log_odds: float | None = None  # of being the same item, at which a match is final; None: any answer is
+
+
+class Passes(NamedTuple):
+    """`recognize` takes these in turn. `recognize_all` takes `deep` alone, at the photo's own resolution."""
+
+    # Settles most photos that are taken of one thing.
+    quick: Pass = Pass(
+        finest_level=1,
+        points=140,
+        probes=3,
+        candidates=1,
+        tested=1,
+        least_score=0.8,
+        least_rarity=3.5,
+        lone_only=True,
+        final_log_odds=2.0,
+    )
+    # On the same decode.
+    closer: Pass = Pass(
+        finest_level=-1,
+        points=420,
+        probes=6,
+        candidates=2,
+        tested=1,
+        least_score=1.0,
+        least_rarity=5.0,
+        largest_p_value=1e-5,
+        final_log_odds=2.0,
+    )
+    full: Pass = Pass(
+        finest_level=-2, points=1100, probes=7, candidates=8, tested=3, least_score=0.2, least_rarity=1.6, retries=True
+    )
+    # For large photos, in which a readable object can be small.
+    deep: Pass = Pass(
+        finest_level=-3, points=2200, probes=6, candidates=6, tested=3, least_score=0.35, least_rarity=2.0, retries=True
+    )
+    # Over a reference's own copy, for the others that look like it.
+    twins: Pass = Pass(
+        finest_level=-1, points=500, probes=6, candidates=16, tested=16, least_score=1.2, least_rarity=4.0
+    )
+    base_extent_px: float = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one level larger
+    longest_side_px: float = 2000  # of level 0, for a panorama
+    large_extent_px: float = 1200  # a photo over this gets the deep pass
+    points_kept: float = 0.85  # of a pass's points, for each level that a small photo lacks
+    # The search for every object.
+    finest_level: int = -7  # 12.5 megapixels
+    points_growth: float = 1.85  # with each level, while the area doubles
+    candidates_a_round: int = 24
+    failures_a_place: int = 3  # after this many alignments fail at one place, the like of them is passed over
+    no_better_share: float = 0.7  # of an alignment's rarity, for a failed one to count as its like
+    # Icons and markers: `recognize` ends with that search, on an enlarged picture.
+    icon_extent_px: float = 64  # a reference this small is an icon
+    screen_extent_px: float = 600  # of the smallest picture that is searched for icons
+    screen_flat_share: float = 0.5  # a picture with this share of even pixels is a screen or a scan
+    screen_flat_levels: int = 1  # by which an even pixel and its neighbours differ, on a small copy
+    icon_enlargement: float = 2.0

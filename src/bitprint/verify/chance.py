@@ -1,0 +1,47 @@
+"""The first question: could a photo that shows no reference align this well with one?
+
+A small network turns the measurements into evidence: the log odds that the alignment is no chance one. A look-alike's
+alignment is no chance either; telling it from the item is the second question.
+
+A photo that shows no reference still yields chance alignments, from any reference and in any pass. The model's null
+records how often the best of them reaches each level of evidence, down to a p-value of 0.01. Beyond that, the p-value
+falls by a factor of e for each unit of evidence, as the tail of a log likelihood ratio must at least. Inliers are
+weighed against the gallery's own descriptors, and its size is among the measurements, so one null serves all sizes.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitprint.jit import dense
+from bitprint.model import Model
+from bitprint.model.settings import Null
+from bitprint.verify.alignment import Alignment
+from bitprint.verify.measurements import Appearance, Support, appearance_of, support_of
+from bitprint.verify.overlay import Overlay, overlay_of
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """An alignment that has been tested for chance."""
+
+    alignment: Alignment
+    overlay: Overlay
+    appearance: Appearance
+    support: Support
+    p_value: float
+
+
+def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Model) -> Hypothesis:
+    """Test an alignment in a gallery of so many references. `trials` is 2 when the mirror image is searched too."""
+    overlay = overlay_of(alignment.photo, alignment.entry, alignment.homography, model)
+    appearance, support = appearance_of(overlay, model), support_of(alignment, references, model)
+    evidence = dense.run(model.evidence, np.array([appearance + support], np.float32)).item()
+    return Hypothesis(alignment, overlay, appearance, support, min(1, trials * p_value(evidence, model.null)))
+
+
+def p_value(evidence: float, null: Null) -> float:
+    """The chance that the best alignment of a photo that shows no reference has this much evidence."""
+    beyond = min(max(evidence - null.evidence[-1], 0), 600)
+    return math.exp(np.interp(evidence, null.evidence, np.log(null.p_values), left=0) - beyond)

@@ -1,0 +1,1 @@
+"""Makes bitprint's `Model` from seeds and a data folder: `python -m training --help`."""

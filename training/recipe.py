@@ -1,0 +1,105 @@
+"""The steps that make a model, in order."""
+
+import logging
+import multiprocessing
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+import torch
+
+from benchmarks.sets import Data
+from bitprint.images import load
+from bitprint.model import Model
+from bitprint.parallel import core_count
+from bitprint.recognition.pairs import as_reference
+from training.descriptor import fit_descriptor, true_pairs
+from training.evidence import FIRST_GUESS, best_evidence, fit_evidence, fit_null
+from training.sameness import fit_sameness
+from training.trials import Trials, references_of
+
+Outcome = TypeVar("Outcome")
+FIRST_NULL_SEED = 10**6  # the null is fitted on other photos than the evidence is
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much of each step there is."""
+
+    drawn_pictures: int = 3000
+    descriptor_steps: int = 14_000
+    references: int = 10_000
+    families: int = 7000
+    turns_of_real_photos: int = 8
+    simulated_photos: int = 5000
+    unrelated_photos: int = 7000
+    null_photos: int = 5000
+    evidence_steps: int = 5000
+    sameness_epochs: int = 10
+
+
+def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
+    """With `keep`, each step's outcome is saved in that folder, and a step whose file is there is not done again."""
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+
+    def step(name: str, work: Callable[[], Outcome]) -> Outcome:
+        if keep and (keep / name).exists():
+            return pickle.loads((keep / name).read_bytes())
+        logging.info(name)
+        outcome = work()
+        if keep:
+            keep.mkdir(parents=True, exist_ok=True)
+            (keep / name).write_bytes(pickle.dumps(outcome))
+        return outcome
+
+    model = Model((), *FIRST_GUESS, ())
+    pictures = range(effort.drawn_pictures)
+    descriptor = step(
+        "descriptor",
+        lambda: fit_descriptor(
+            np.concatenate(on_all_cores(lambda seed: true_pairs(seed, model), pictures)), effort.descriptor_steps
+        ),
+    )
+    model = replace(model, descriptor=descriptor)
+
+    listed = references_of(data, effort.references)
+    references = step(
+        "references", lambda: on_all_cores(lambda item: (item[0], as_reference(load(item[1]), model)), listed)
+    )
+    trials = Trials(data, [(label, prepared) for label, prepared in references if prepared], model)
+    observed = [
+        *step("real", lambda: on_all_cores(trials.real, range(effort.turns_of_real_photos * len(trials.labelled)))),
+        *step("simulated", lambda: on_all_cores(trials.simulated, range(effort.simulated_photos))),
+        *step("unrelated", lambda: on_all_cores(trials.unrelated, range(effort.unrelated_photos))),
+        *step("families", lambda: on_all_cores(lambda seed: trials.studio.family(seed, model), range(effort.families))),
+    ]
+    evidence = step(
+        "evidence", lambda: fit_evidence([one for tests, _ in observed for one in tests], effort.evidence_steps)
+    )
+    strangers = range(FIRST_NULL_SEED, FIRST_NULL_SEED + effort.null_photos)
+    unseen = step("null", lambda: on_all_cores(lambda seed: trials.unrelated(seed)[0], strangers))
+    sameness = step(
+        "sameness", lambda: fit_sameness([one for _, found in observed for one in found], effort.sameness_epochs)
+    )
+    return replace(model, evidence=evidence, null=fit_null(best_evidence(evidence, unseen)), sameness=sameness)
+
+
+_job: list[Any] = []  # what forked workers inherit, since a closure over a gallery cannot be sent to them
+
+
+def on_all_cores(work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
+    """Like `map`, in forked processes. The outcomes do not depend on how many there are."""
+    _job[:] = work, items
+    first = [work(item) for item in items[:1]]  # the kernels are loaded once, before the fork
+    with multiprocessing.get_context("fork").Pool(core_count()) as pool:
+        return first + pool.map(_do, range(1, len(items)), chunksize=16)
+
+
+def _do(number: int) -> Any:
+    work, items = _job
+    return work(items[number])
