@@ -69,7 +69,7 @@ async def _ask(request: Request, upload: Upload, question: schemas.Question) -> 
     service.metrics.answers.labels(answer["status"]).inc()
     if not has_full_access(request.scope):
         # A lax alpha makes any reference a match, so it earns no ticket.
-        found = [*answer["matches"], *answer["unlisted"], *(rival for tie in answer["ambiguous"] for rival in tie)]
+        found = [*answer["matches"], *(rival for tie in answer["ambiguous"] for rival in tie)]
         sure = [match["reference_id"] for match in found if match["p_value"] <= ALPHA]
         answer["tickets"] = {str(id): service.access.ticket(id) for id in sure}
     return answer

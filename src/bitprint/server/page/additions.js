@@ -25,9 +25,9 @@ export const isAdding = () => having("waiting").length > 0;
 
 export async function addReferences(items) {
   if (!state.writable) return update({ message: "This gallery is read-only, so nothing can be added." });
-  const given = usable(items),
-    pictures = given.filter((item) => !isTable(item)),
-    tables = given.filter(isTable);
+  const given = usable(items);
+  const pictures = given.filter((item) => !isTable(item));
+  const tables = given.filter(isTable);
   const fresh = pictures.map((item) => ({ ...item, id: ++made, status: "waiting" }));
   try {
     for (const table of tables) fresh.push(...(await applyTable(table, fresh.slice(0, pictures.length))));
@@ -103,8 +103,8 @@ watch(["additions"], () => {
     failures.length && `${number(failures.length)} failed`,
     waiting.length && `${number(waiting.length)} to go`,
   ];
-  const all = state.additions.length,
-    needsLook = ({ reference }) => reference.reasons.length > 0;
+  const all = state.additions.length;
+  const needsLook = ({ reference }) => reference.reasons.length > 0;
   const others = [...added, ...known, ...updated].sort((a, b) => needsLook(b) - needsLook(a));
   $("additions").hidden = !all;
   setText("progress", parts.filter(Boolean).join(" · "));
@@ -120,8 +120,9 @@ watch(["additions"], () => {
 
 function row(addition) {
   const { status, reference, error } = addition;
-  if (status === "failed")
+  if (status === "failed") {
     return element("li.failed", element("div", element("h3", nameOf(addition)), element("p.error", error)));
+  }
   const news = { known: `${nameOf(addition)} is already in the gallery.`, updated: "Its details were updated." }[
     status
   ];
@@ -159,11 +160,12 @@ $("dismiss").onclick = async ({ detail }) => {
 // A page cannot keep files over a reload, but it can say which they were.
 addEventListener("pagehide", () => {
   const names = [...having("waiting"), ...having("failed")].map(nameOf);
-  if (names.length)
+  if (names.length) {
     sessionStorage.setItem(
       UNFINISHED,
       `${counted(names.length, "file")} may not have been added: ${someOf(names, 1000)}.`,
     );
+  }
 });
 if (sessionStorage.getItem(UNFINISHED)) {
   update({

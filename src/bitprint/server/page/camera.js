@@ -52,8 +52,8 @@ const release = (stream) => stream.getTracks().forEach((track) => track.stop());
 
 async function follow(camera) {
   const show = (changes) => state.camera === camera && update({ camera: Object.assign(camera, changes) });
-  const video = $("video"),
-    canvas = document.createElement("canvas");
+  const video = $("video");
+  const canvas = document.createElement("canvas");
   for (let misses = 0; state.camera === camera; await pause(camera.trouble ? REST_AFTER_FAILURE : REST)) {
     if (document.hidden || !video.videoWidth) continue;
     const scale = Math.min(1, SIDE / Math.max(video.videoWidth, video.videoHeight));

@@ -24,21 +24,23 @@ const TALLY_REST = 0.5; // milliseconds for each object, between tables, while p
 const MOST_ROWS = 1000; // that are shown; the download has all
 
 const asked = new Set(); // photos that are with the server
-let tallying = false,
-  tallied = "[]",
-  saved = "[]"; // the objects, as JSON, of the table and of the last download
+let tallying = false;
+let tallied = "[]";
+let saved = "[]"; // the objects, as JSON, of the table and of the last download
 
 export function countPhotos(items) {
   const identity = ({ file, path }) => [path, file.size, file.lastModified].join();
   const known = new Set(state.counted.filter(({ status }) => status !== "failed").map(identity));
-  const given = usable(items),
-    pictures = given.filter((item) => !isTable(item));
-  const again = pictures.filter((item) => known.has(identity(item))),
-    fresh = pictures.filter((item) => !known.has(identity(item)));
-  if (given.length && !pictures.length)
+  const given = usable(items);
+  const pictures = given.filter((item) => !isTable(item));
+  const again = pictures.filter((item) => known.has(identity(item)));
+  const fresh = pictures.filter((item) => !known.has(identity(item)));
+  if (given.length && !pictures.length) {
     update({ message: "A table of labels goes in the Gallery, together with its pictures." });
-  if (again.length)
+  }
+  if (again.length) {
     update({ message: `Already counted, and not counted twice: ${someOf(again.map(({ path }) => path))}.` });
+  }
   if (!fresh.length) return;
   const retried = new Set(fresh.map(identity));
   stopCamera();
@@ -102,10 +104,10 @@ const isOutdated = (photo) => photo.status === "done" && photo.revision !== stat
 const canRetry = (photo) => photo.status === "failed" && !photo.lasting;
 
 watch(["counted", "table", "revision"], () => {
-  const photos = state.counted,
-    having = (status) => photos.filter((photo) => photo.status === status).length;
-  const objects = photos.flatMap((photo) => photo.objects).filter(outcomeOf),
-    doubtful = objects.filter(needsReview).length;
+  const photos = state.counted;
+  const having = (status) => photos.filter((photo) => photo.status === status).length;
+  const objects = photos.flatMap((photo) => photo.objects).filter(outcomeOf);
+  const doubtful = objects.filter(needsReview).length;
   $("count-invitation").hidden = photos.length;
   for (const id of ["count-results", "download", "start-again"]) $(id).hidden = !photos.length;
   $("download").disabled = tallying || having("waiting") || !state.table?.rows?.length;
@@ -130,8 +132,8 @@ watch(["counted", "table", "revision"], () => {
 
 function noteOn({ status, error, objects }) {
   if (status !== "done") return status === "failed" ? error : "Waiting…";
-  const kept = objects.filter(outcomeOf).length,
-    doubtful = objects.filter(needsReview).length;
+  const kept = objects.filter(outcomeOf).length;
+  const doubtful = objects.filter(needsReview).length;
   return (kept ? counted(kept, "object") : "No match") + (doubtful ? `, ${doubtful} to review` : "");
 }
 
@@ -185,8 +187,9 @@ $("start-again").onclick = async () => {
   if (
     hasUnsavedCount() &&
     !(await ask("Start again?", "This count has not been downloaded.", { yes: "Discard it" }, true))
-  )
+  ) {
     return;
+  }
   update({ photo: state.counted.includes(state.photo) ? null : state.photo, counted: [], lastDecision: null });
   photosChanged();
   releasePreviews();

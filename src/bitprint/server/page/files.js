@@ -15,8 +15,8 @@ export const inFolder = ({ path }) => path.includes("/");
 export async function itemsOf(transfer) {
   const given = [...transfer.items].filter((item) => item.kind === "file");
   const found = given.map((item) => {
-    const entry = item.webkitGetAsEntry(),
-      file = item.getAsFile();
+    const entry = item.webkitGetAsEntry();
+    const file = item.getAsFile();
     return entry?.isDirectory ? below(entry) : file ? [{ file, path: file.name }] : [];
   });
   return (await Promise.all(found)).flat();
@@ -29,11 +29,12 @@ export function usable(items) {
   const hasOriginals = visible.some((item) => isPicture(item) && !OWN_OUTPUT.test(item.path));
   const wanted = (item) =>
     !inFolder(item) || isTable(item) || (isPicture(item) && !(hasOriginals && OWN_OUTPUT.test(item.path)));
-  const kept = visible.filter(wanted),
-    others = visible.filter((item) => !wanted(item)).map(({ path }) => path);
+  const kept = visible.filter(wanted);
+  const others = visible.filter((item) => !wanted(item)).map(({ path }) => path);
   if (!kept.length) update({ message: "There are no pictures in that folder." });
-  else
+  else {
     update({ message: others.length ? `Passed over ${counted(others.length, "other file")}: ${someOf(others)}.` : "" });
+  }
   return kept.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }));
 }
 
@@ -42,10 +43,11 @@ async function below(entry) {
   const path = entry.fullPath.slice(1);
   try {
     if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
-    const reader = entry.createReader(),
-      entries = [];
-    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;)
+    const reader = entry.createReader();
+    const entries = [];
+    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
       entries.push(...some);
+    }
     return (await Promise.all(entries.map(below))).flat();
   } catch (error) {
     return [{ file: { name: entry.name, size: 0, arrayBuffer: () => Promise.reject(error) }, path }];

@@ -12,18 +12,19 @@ const PAGE = 42; // references: whole rows at 2, 3, 6 and 7 columns
 const TYPING_REST = 150; // milliseconds without a key before a search is sent
 const BACKUP_SECONDS = 3600;
 
-let loads = 0,
-  typing = 0;
+let loads = 0;
+let typing = 0;
 
 async function load() {
-  const mine = ++loads,
-    { search, page } = state;
+  const mine = ++loads;
+  const { search, page } = state;
   if (state.view !== "gallery" || state.access !== "full") return;
   const query = { search, offset: (page - 1) * PAGE, limit: PAGE };
   const listing = await call("GET", "api/references", { query }).catch(({ message }) => ({ error: sentence(message) }));
   if (mine !== loads) return;
-  if (page > 1 && listing.references?.length === 0)
+  if (page > 1 && listing.references?.length === 0) {
     return go("gallery", { page: Math.ceil(listing.total / PAGE), replace: true });
+  }
   update({ listing });
   // A search for twins costs as much as a photo, so it follows the page, one reference at a time.
   for (const { id } of listing.references ?? []) {
@@ -35,8 +36,8 @@ async function load() {
 watch(["view", "search", "page", "revision", "online", "access"], load);
 
 watch(["listing"], () => {
-  const { total = 0, references = [], error } = state.listing ?? {},
-    first = (state.page - 1) * PAGE;
+  const { total = 0, references = [], error } = state.listing ?? {};
+  const first = (state.page - 1) * PAGE;
   showList($("references"), references, ({ id, label }) => [id, label], tile);
   const nothing = state.search ? "Nothing in the gallery has those words." : "No references yet.";
   setText("listing-note", error ? `The references cannot be shown. ${error}` : total || !state.listing ? "" : nothing);

@@ -3,11 +3,12 @@
 import { add } from "./additions.js";
 import { $, ask, button, chooseFiles, element, setText, showList } from "./dom.js";
 import { usable } from "./files.js";
+import { metadataChanges, showMetadata } from "./metadata.js";
 import { nameOf } from "./photos.js";
 import { rating, thumbnail, weaknesses } from "./references.js";
 import { call, change, checkServer } from "./server.js";
 import { state, update, watch } from "./state.js";
-import { counted, sentence, valueText } from "./words.js";
+import { counted, sentence } from "./words.js";
 
 const MOST_VIEWS = 1000;
 const IS_TOUCHED = matchMedia("(pointer: coarse)"); // a field with the focus would then bring up the keyboard
@@ -17,47 +18,53 @@ const chosenView = ({ id, views }) => views.find((view) => view.id === id);
 
 // `state.opened` is a new object for each opening. A reply for an earlier one changes nothing on the page.
 export async function openLabel(id) {
-  const opened = { id, views: [], shown: null, busy: true };
+  const opened = { id, views: [], shown: null, busy: false };
   update({ opened });
   showForm(null);
   if (!$("details").open) $("details").showModal();
-  await attempt(opened, () => load(opened), true);
+  await attempt(opened, () => load(opened));
   if (state.opened === opened && opened.shown && !IS_TOUCHED.matches) $("label").focus();
 }
 
 // Fetch the chosen view, with its twins, and its label's other views. What a person has typed is kept.
 async function load(opened) {
-  const chosen = await call("GET", `api/references/${opened.id}`),
-    { references } = await viewsOf(chosen.label);
+  const chosen = await call("GET", `api/references/${opened.id}`);
+  const { references } = await viewsOf(chosen.label);
   if (state.opened !== opened || opened.id !== chosen.id) return;
   opened.views = references.map((view) => (view.id === chosen.id ? chosen : view));
-  if (!opened.shown || !isEdited(opened)) showForm((opened.shown = chosen));
+  const formOf = ({ label, metadata }) => JSON.stringify([label, metadata]);
+  if (!opened.shown || (formOf(opened.shown) !== formOf(chosen) && !isEdited(opened))) {
+    showForm((opened.shown = chosen));
+  }
   update({ opened });
 }
 
-watch(["revision"], () => state.opened?.shown && !state.opened.busy && load(state.opened).catch(tellOf(state.opened)));
+watch(["revision"], () => state.opened?.shown && !state.opened.busy && reload(state.opened));
 
-const tellOf =
-  (opened) =>
-  ({ message }) =>
-    state.opened === opened
-      ? setText("details-error", sentence(message))
-      : update({ message: `${opened.shown?.label ?? "The label"}: ${message}` });
+// A failure goes in the dialog if that is still open, and otherwise at the top of the page.
+function tell(opened, message) {
+  if (state.opened === opened) setText("details-error", sentence(message));
+  else update({ message: `${opened.shown?.label ?? "The label"}: ${message}` });
+}
 
-async function attempt(opened, work, first = false) {
-  if (opened.busy && !first) return;
+function reload(opened) {
+  load(opened).catch(({ message }) => tell(opened, message));
+}
+
+async function attempt(opened, work) {
+  if (opened.busy) return;
   opened.busy = true;
   setText("details-error", "");
   setText("details-note", "");
   update({ opened });
-  await work().catch(tellOf(opened));
+  await work().catch(({ message }) => tell(opened, message));
   opened.busy = false;
   if (state.opened === opened) update({ opened });
 }
 
 watch(["opened", "writable"], () => {
-  const { opened } = state,
-    view = opened && chosenView(opened);
+  const { opened } = state;
+  const view = opened && chosenView(opened);
   if (!opened) return;
   $("details-form").hidden = !view;
   $("details").ariaBusy = opened.busy;
@@ -80,7 +87,7 @@ function viewButton({ id }, place) {
   const choose = () => {
     state.opened.id = id;
     update({ opened: state.opened });
-    load(state.opened).catch(tellOf(state.opened));
+    reload(state.opened);
   };
   return element(
     "li",
@@ -90,55 +97,7 @@ function viewButton({ id }, place) {
 
 function showForm(reference) {
   $("label").value = reference?.label ?? "";
-  $("metadata").replaceChildren(...Object.entries(reference?.metadata ?? {}).map(metadataRow));
-}
-
-function metadataRow([key, value] = ["", ""]) {
-  const inputs = [
-    element("input", { value: key, ariaLabel: "Name", placeholder: "Name", autocomplete: "off" }),
-    element("textarea", { value: valueText(value), ariaLabel: "Value", placeholder: "Value", rows: 1 }),
-  ];
-  const remove = Object.assign(
-    button(".icon", () => row.remove(), "×"),
-    { ariaLabel: "Remove this detail", hidden: !state.writable },
-  );
-  const row = element("li", ...inputs, remove);
-  row.original = { key, value, texts: inputs.map((input) => input.value) };
-  return row;
-}
-
-// What the form changes of the metadata; null removes a key. A value that is not touched is not sent, and so keeps its type.
-function metadataChanges({ metadata }) {
-  const entries = [...$("metadata").children].flatMap(({ children: [name, text], original }) => {
-    const [sameKey, sameValue] = [name, text].map((input, k) => input.value === original.texts[k]);
-    const key = sameKey ? original.key : name.value.trim();
-    if (!key && !text.value) return [];
-    return {
-      key,
-      touched: !(sameKey && sameValue),
-      value: sameValue ? original.value : typedLike(original.value, text.value),
-    };
-  });
-  const keys = entries.map(({ key }) => key);
-  const fault = entries.some(({ key, touched }) => touched && !key)
-    ? "Each detail needs a name."
-    : new Set(keys).size < keys.length
-      ? "Two details have one name."
-      : "";
-  const removed = Object.keys(metadata)
-    .filter((key) => !keys.includes(key))
-    .map((key) => [key, null]);
-  const changes = [...removed, ...entries.filter(({ touched }) => touched).map(({ key, value }) => [key, value])];
-  return { changes: Object.fromEntries(changes), fault };
-}
-
-// Text stays text, as "007" must. A number or a list that is edited stays one, if it still reads as one.
-function typedLike(original, text) {
-  try {
-    return typeof original === "string" ? text : JSON.parse(text);
-  } catch {
-    return text;
-  }
+  showMetadata(reference?.metadata ?? {});
 }
 
 const changesAny = ({ changes }) => Object.keys(changes).length > 0;
@@ -147,8 +106,8 @@ const isEdited = ({ shown }) => typedLabel(shown) !== shown.label || changesAny(
 
 // The label as it is now, and whether a change is for "all" its views or "one"; "" if the person cancels.
 async function scopeOf(opened, verb, consequence, danger) {
-  const { label } = await call("GET", `api/references/${opened.id}`),
-    { total } = await viewsOf(label);
+  const { label } = await call("GET", `api/references/${opened.id}`);
+  const { total } = await viewsOf(label);
   if (state.opened !== opened) return { scope: "" };
   if (total === 1 && !danger) return { label, scope: "one" };
   const choices = total > 1 ? { one: `${verb} this view`, all: `${verb} all ${total}` } : { one: verb };
@@ -157,15 +116,15 @@ async function scopeOf(opened, verb, consequence, danger) {
 }
 
 async function save(opened) {
-  const { id, shown } = opened,
-    label = typedLabel(shown),
-    { changes, fault } = metadataChanges(shown);
+  const { id, shown } = opened;
+  const label = typedLabel(shown);
+  const { changes, fault } = metadataChanges(shown);
   if (!label.trim()) throw new Error("A label needs more than spaces.");
   if (fault) throw new Error(fault);
   let target = { label: chosenView(opened).label, scope: "all" };
   if (label !== shown.label) {
-    const { total } = await viewsOf(label),
-      merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
+    const { total } = await viewsOf(label);
+    const merge = `It has ${counted(total, "view")}. Merging makes them all one thing.`;
     if (state.opened !== opened || (total && !(await ask(`“${label}” is in use`, merge, { yes: "Merge" })))) return;
     target = await scopeOf(opened, "Rename", "Renaming only this view makes it another thing.", false);
   } else if (!changesAny({ changes })) return close(opened);
@@ -175,8 +134,8 @@ async function save(opened) {
 }
 
 async function remove(opened) {
-  const { id } = opened,
-    target = await scopeOf(opened, "Remove", "This cannot be undone.", true);
+  const { id } = opened;
+  const target = await scopeOf(opened, "Remove", "This cannot be undone.", true);
   if (!target.scope) return;
   await send("DELETE", id, target);
   const next = target.scope === "one" && opened.views.find((view) => view.id !== id);
@@ -194,8 +153,8 @@ export function addViews(items) {
   const { opened } = state;
   if (!state.writable || !opened?.shown) return;
   attempt(opened, async () => {
-    const outcomes = [],
-      { label } = chosenView(opened);
+    const outcomes = [];
+    const { label } = chosenView(opened);
     for (const item of usable(items)) outcomes.push(...(await add({ ...item, label })));
     const lines = (status, words) =>
       outcomes
@@ -207,7 +166,7 @@ export function addViews(items) {
     await load(opened);
     if (state.opened === opened) setText("details-note", lines("known", () => " is already in the gallery.") + pages);
     const failures = lines("failed", ({ error }) => `: ${error}`);
-    if (failures) tellOf(opened)({ message: `Not added: ${failures}` });
+    if (failures) tell(opened, `Not added: ${failures}`);
   });
 }
 
@@ -232,4 +191,3 @@ $("details-form").onsubmit = (event) => {
   if (state.writable) attempt(opened, () => save(opened));
 };
 $("remove").onclick = () => attempt(state.opened, () => remove(state.opened));
-$("add-detail").onclick = () => $("metadata").appendChild(metadataRow()).firstChild.focus();

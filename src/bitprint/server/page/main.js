@@ -13,8 +13,8 @@ import { state, update } from "./state.js";
 const TAKERS = { recognize: takePhotos, count: countPhotos, gallery: addReferences };
 
 async function take(event, transfer) {
-  const hasFiles = transfer.types.includes("Files"),
-    isLink = /^\s*(https?|file):/.test(transfer.getData("text/uri-list") || transfer.getData("text/plain"));
+  const hasFiles = transfer.types.includes("Files");
+  const isLink = /^\s*(https?|file):/.test(transfer.getData("text/uri-list") || transfer.getData("text/plain"));
   if (!hasFiles && event.target.matches?.("input, textarea")) return;
   event.preventDefault();
   if (!hasFiles) {
@@ -23,8 +23,9 @@ async function take(event, transfer) {
       : "That is not a picture.";
     return update({ message: advice });
   }
-  if (state.access === "locked" || state.access === "unknown")
+  if (state.access === "locked" || state.access === "unknown") {
     return update({ message: "The gallery is not open yet." });
+  }
   if ($("question").open) return;
   const taker = state.opened ? addViews : TAKERS[state.view];
   taker(await itemsOf(transfer));

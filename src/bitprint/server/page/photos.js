@@ -42,8 +42,8 @@ export function outcomeOf({ kind, tied, decision }) {
 
 // The photo as the server answers it; several, for a file with pages. The one passed in is not changed.
 export async function recognize(photo, { all, preview = true }) {
-  const { revision } = state,
-    top = state.access === "full" ? CANDIDATES : null;
+  const { revision } = state;
+  const top = state.access === "full" ? CANDIDATES : null;
   const query = { all, unlisted: all, preview, top, page: photo.page };
   const { photos } = await call("POST", "api/recognize/batch", { query, file: photo.file });
   return photos.map(({ page, error, answer }) => {
@@ -83,8 +83,8 @@ export function objectsOf({ matches, ambiguous, unlisted, candidates, numbers, s
 const previews = new Set();
 
 function addressOf(base64) {
-  const text = atob(base64),
-    bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
   const address = URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
   previews.add(address);
   return address;
@@ -108,9 +108,9 @@ watch(["revision"], async () => {
     ...others,
     ...(decision?.reference_id ? [decision] : []),
   ]);
-  const ids = [...new Set(named.map((match) => match.reference_id))],
-    now = new Map(),
-    { revision } = state;
+  const ids = [...new Set(named.map((match) => match.reference_id))];
+  const now = new Map();
+  const { revision } = state;
   if (state.access !== "full" || !ids.length) return;
   for (let from = 0; from < ids.length; from += IDS_AT_ONCE) {
     const query = { ids: ids.slice(from, from + IDS_AT_ONCE), limit: IDS_AT_ONCE };

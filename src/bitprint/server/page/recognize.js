@@ -31,8 +31,9 @@ async function look(photo) {
   releasePreviews();
   if (all || answered.status === "failed") return;
   const [whole] = await recognize(answered, { all: true, preview: false }).catch(() => []);
-  if (state.photo === answered && whole?.objects.length > answered.objects.length)
+  if (state.photo === answered && whole?.objects.length > answered.objects.length) {
     update({ photo: Object.assign(answered, { whole }) });
+  }
 }
 
 const lookAgain = () => look({ ...state.photo, status: "waiting", objects: [], whole: null });
@@ -46,8 +47,9 @@ watch(["revision", "online", "access", "view"], () => {
     !state.online ||
     state.access === "locked" ||
     state.counted.includes(photo)
-  )
+  ) {
     return;
+  }
   if (isReviewed(photo) || $("review").matches(":focus-within")) return;
   if (photo.status === "failed" && !photo.lasting) lookAgain();
   else if (photo.status === "done" && photo.revision !== state.revision) look({ ...photo, whole: null });
@@ -55,8 +57,8 @@ watch(["revision", "online", "access", "view"], () => {
 
 // The heading, the advice below it, and whether it tells of a failure.
 function verdict({ photo, camera, references }) {
-  const objects = (camera ?? photo)?.objects.filter(outcomeOf) ?? [],
-    doubtful = objects.filter(needsReview).length;
+  const objects = (camera ?? photo)?.objects.filter(outcomeOf) ?? [];
+  const doubtful = objects.filter(needsReview).length;
   if (!camera && !photo) return ["No photo yet", "The matching reference will appear here."];
   if (camera?.trouble) return ["Looking…", camera.trouble];
   if (photo?.status === "failed") return [`${nameOf(photo)} could not be used`, photo.error, true];
@@ -72,10 +74,10 @@ function verdict({ photo, camera, references }) {
 }
 
 watch(["photo", "camera", "references"], () => {
-  const { photo, camera } = state,
-    [heading, advice, isFailure] = verdict(state);
-  const shown = camera ? "video" : photo?.preview ? "photo" : null,
-    waiting = !shown && photo?.status === "waiting";
+  const { photo, camera } = state;
+  const [heading, advice, isFailure] = verdict(state);
+  const shown = camera ? "video" : photo?.preview ? "photo" : null;
+  const waiting = !shown && photo?.status === "waiting";
   setText("verdict", heading);
   setText("advice", advice);
   $("verdict").classList.toggle("error", Boolean(isFailure));

@@ -5,8 +5,8 @@ import { call } from "./server.js";
 import { state, watch } from "./state.js";
 import { sentence } from "./words.js";
 
-const GOOD = 70,
-  FAIR = 40; // the least quality that is called so
+const GOOD = 70;
+const FAIR = 40; // the least quality that is called so
 const KEPT = 300; // pictures
 
 const addresses = new Map(); // by id, the least recently used first. An id's picture never changes
@@ -14,6 +14,7 @@ const addresses = new Map(); // by id, the least recently used first. An id's pi
 // The recognise-only key needs the `ticket` that came with a match. A picture that cannot be had leaves a blank.
 export function thumbnail(id, ticket = null) {
   const image = element("img.thumbnail", { alt: "" });
+  if (state.access !== "full" && !ticket) return image;
   const address =
     addresses.get(id) ?? call("GET", `api/references/${id}/thumbnail`, { query: { ticket } }).then(URL.createObjectURL);
   addresses.delete(id);

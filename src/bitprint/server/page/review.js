@@ -1,7 +1,7 @@
 // The queue of doubtful and unlisted objects: each one's crop beside its candidates, and a person's decision.
 
-import { $, ask, button, element, polygon, setText, showList } from "./dom.js";
-import { project, toReference } from "./geometry.js";
+import { crop, framed } from "./comparison.js";
+import { $, ask, button, element, setText, showList } from "./dom.js";
 import { nameOf, needsReview, photosChanged } from "./photos.js";
 import { thumbnail } from "./references.js";
 import { call, change } from "./server.js";
@@ -10,14 +10,12 @@ import { metadataText, sentence } from "./words.js";
 
 const MOST_CANDIDATES = 12;
 const SUGGESTIONS = 8;
-const CROP_SIDE = 1000; // CSS pixels at which a crop is laid out, before it is scaled to its box
 const QUESTIONS = {
   match: "Which is it?",
   ambiguous: "Which of these is it?",
   unlisted: "This differs from the nearest reference",
 };
 
-let current = null; // the object that is shown
 let suggested = []; // labels of the gallery that fit what has been typed
 
 const photosInView = () =>
@@ -35,29 +33,26 @@ export async function reviewNow(object) {
 }
 
 watch(["photo", "counted", "view", "writable", "access", "lastDecision"], () => {
-  const waiting = queue(),
-    last = photoOf(state.lastDecision) && state.lastDecision.decision;
-  if (!waiting.includes(current)) show(waiting[0] ?? null);
-  if (state.view !== "gallery" && $("review").parentNode !== $(`${state.view}-review`))
+  const waiting = queue();
+  const last = photoOf(state.lastDecision) && state.lastDecision.decision;
+  if (!waiting.includes(state.underReview)) show(waiting[0] ?? null);
+  const object = state.underReview;
+  if (state.view !== "gallery" && $("review").parentNode !== $(`${state.view}-review`)) {
     $(`${state.view}-review`).append($("review"));
-  $("review").hidden = !current && !last;
-  $("review-card").hidden = !current;
+  }
+  $("review").hidden = !object && !last;
+  $("review-card").hidden = !object;
   $("decided").hidden = !last;
-  if (last)
-    setText(
-      "decided-text",
-      last.ignored ? "Left out." : `${last.learnt ? "Added to the gallery" : "Counted"} as ${last.label}.`,
-    );
-  if (!current) return;
-  setText("review-title", QUESTIONS[current.kind]);
-  setText("review-place", `${waiting.indexOf(current) + 1} of ${waiting.length}`);
-  setText("review-source", `Object ${current.number} in ${nameOf(photoOf(current))}`);
+  if (last) setText("decided-text", newsOf(last));
+  if (!object) return;
+  setText("review-title", QUESTIONS[object.kind]);
+  setText("review-place", `${waiting.indexOf(object) + 1} of ${waiting.length}`);
+  setText("review-source", `Object ${object.number} in ${nameOf(photoOf(object))}`);
   $("review-steps").hidden = waiting.length < 2;
   $("other-label").hidden = state.access !== "full";
   $("learn-choice").hidden = !state.writable;
-  $("review-choices").disabled = Boolean(current.busy);
-  const candidates = [...current.tied, ...current.others].slice(0, MOST_CANDIDATES),
-    object = current;
+  $("review-choices").disabled = Boolean(object.busy);
+  const candidates = [...object.tied, ...object.others].slice(0, MOST_CANDIDATES);
   showList(
     $("candidates"),
     candidates,
@@ -66,8 +61,12 @@ watch(["photo", "counted", "view", "writable", "access", "lastDecision"], () => 
   );
 });
 
+function newsOf({ ignored, learnt, label }) {
+  return ignored ? "Left out." : `${learnt ? "Added to the gallery" : "Counted"} as ${label}.`;
+}
+
 function show(object) {
-  current = object;
+  update({ underReview: object });
   setText("review-error", "");
   if (!object) return;
   const photo = photoOf(object);
@@ -76,38 +75,6 @@ function show(object) {
     object.kind === "unlisted" ? `${nameOf(photo).replace(/^.*\/|\.\w+$/g, "")} no. ${object.number}` : "";
   suggested = [];
   nameTheAction();
-}
-
-// A box in the reference's proportions, with the places where the photo differs from the reference marked on it.
-function framed(match, picture) {
-  const { matrix, aspect } = toReference(match),
-    marks = $("marks").content.firstElementChild.cloneNode();
-  marks.append(
-    ...match.differences.map((outline) =>
-      polygon(
-        outline.map((point) => project(matrix, point)),
-        "difference",
-      ),
-    ),
-  );
-  const box = element("div.framed", picture, marks);
-  box.style.setProperty("--aspect", aspect);
-  return element("div.well", box);
-}
-
-// The browser straightens the photo's preview, so a crop needs no request.
-function crop({ preview, size }, match) {
-  const [x, y, w] = toReference(match).matrix,
-    sheet = element("div.sheet");
-  const image = element("img", { src: preview, alt: "The object, straightened", width: size[0], height: size[1] });
-  const column = (k) => [CROP_SIDE * x[k], CROP_SIDE * y[k], 0, w[k]];
-  image.style.transform = `matrix3d(${[...column(0), ...column(1), 0, 0, 1, 0, ...column(2)]})`;
-  sheet.append(image);
-  const made = framed(match, sheet);
-  new ResizeObserver(
-    ([{ contentRect: box }]) => (sheet.style.scale = `${box.width / CROP_SIDE} ${box.height / CROP_SIDE}`),
-  ).observe(made.firstChild);
-  return made;
 }
 
 function candidate(object, match) {
@@ -126,9 +93,9 @@ function candidate(object, match) {
 
 // `choice` is a reference, a new label, or { ignored }. With `learn`, the crop becomes a view of its label.
 async function decide(object, { label, metadata, reference_id, ignored }, learn) {
-  const decision = { label, metadata, reference_id, ignored },
-    { file, page } = photoOf(object),
-    waiting = queue();
+  const decision = { label, metadata, reference_id, ignored };
+  const { file, page } = photoOf(object);
+  const waiting = queue();
   const fields = { label, page, corners: JSON.stringify(object.tied[0].corners) };
   const succeeded = await attempt(object, async () => {
     if (!learn || !state.writable) return;
@@ -141,8 +108,9 @@ async function decide(object, { label, metadata, reference_id, ignored }, learn)
   });
   if (!succeeded) return;
   object.decision = decision;
-  if (current === object)
+  if (state.underReview === object) {
     show(queue().find((next) => waiting.indexOf(next) > waiting.indexOf(object)) ?? queue()[0] ?? null);
+  }
   update({ lastDecision: object });
   photosChanged();
   queueMicrotask(() => $("review").focus({ preventScroll: true }));
@@ -151,8 +119,8 @@ async function decide(object, { label, metadata, reference_id, ignored }, learn)
 // Take back a decision, and the view that it added.
 function undo(object) {
   return attempt(object, async () => {
-    const { learnt } = object.decision,
-      unlessGone = (failure) => failure.status === 404 || Promise.reject(failure);
+    const { learnt } = object.decision;
+    const unlessGone = (failure) => failure.status === 404 || Promise.reject(failure);
     if (learnt) await change("DELETE", `api/references/${learnt}`).catch(unlessGone);
     object.decision = null;
   });
@@ -167,7 +135,7 @@ async function attempt(object, work) {
     await work();
     return true;
   } catch ({ message }) {
-    if (current === object) setText("review-error", sentence(message, photoOf(object)?.file.name));
+    if (state.underReview === object) setText("review-error", sentence(message, photoOf(object)?.file.name));
     else update({ message: sentence(message) });
     return false;
   } finally {
@@ -195,30 +163,33 @@ $("new-label").oninput = async ({ target }) => {
 
 $("other-label").onsubmit = async (event) => {
   event.preventDefault();
-  const object = current,
-    label = $("new-label").value.trim(),
-    meantAsKnown = suggested.includes(label) || !state.writable;
+  const object = state.underReview;
+  const label = $("new-label").value.trim();
+  const meantAsKnown = suggested.includes(label) || !state.writable;
   let known;
   if (!label) return setText("review-error", "Type a label first.");
   const find = async () => ([known] = (await call("GET", "api/references", { query: { label, limit: 1 } })).references);
   if (!(await attempt(object, find)) || !photoOf(object)) return;
-  if (!known)
+  if (!known) {
     return state.writable ? decide(object, { label }, true) : setText("review-error", "No reference has that label.");
-  if (
-    meantAsKnown ||
-    (await ask(`“${label}” is in the gallery already`, "Is this object the same thing?", { yes: "It is the same" }))
-  ) {
+  }
+  const question = [
+    `“${label}” is in the gallery already`,
+    "Is this object the same thing?",
+    { yes: "It is the same" },
+  ];
+  if (meantAsKnown || (await ask(...question))) {
     decide(object, { ...known, reference_id: known.id }, $("learn").checked);
   }
 };
 
 function step(by) {
   const waiting = queue();
-  show(waiting.at((waiting.indexOf(current) + by) % waiting.length));
+  show(waiting.at((waiting.indexOf(state.underReview) + by) % waiting.length));
   photosChanged();
 }
 
 $("review-previous").onclick = () => step(-1);
 $("review-next").onclick = () => step(1);
-$("ignore").onclick = ({ detail }) => detail < 2 && decide(current, { ignored: true }, false);
+$("ignore").onclick = ({ detail }) => detail < 2 && decide(state.underReview, { ignored: true }, false);
 $("undo").onclick = () => reviewNow(state.lastDecision);

@@ -67,8 +67,8 @@ export async function patiently(work) {
   }
 }
 
-let checks = 0,
-  newest = 0; // how many have been started, and the latest of them to have ended
+let checks = 0;
+let newest = 0; // how many have been started, and the latest of them to have ended
 
 // Find out whether the server is there, what the key may do, and whether the gallery has changed.
 export async function checkServer() {
@@ -92,7 +92,8 @@ export async function checkServer() {
 async function send(method, address, body, seconds, retries) {
   const headers = state.key ? { Authorization: `Bearer ${state.key}` } : {};
   for (let attempt = 0; ; attempt++) {
-    let response, content;
+    let response;
+    let content;
     try {
       response = await fetch(address, { method, body, headers, signal: AbortSignal.timeout(1000 * seconds) });
       content = await (response.headers.get("Content-Type") === "application/json" ? response.json() : response.blob());

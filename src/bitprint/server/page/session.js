@@ -47,8 +47,9 @@ $("sign-out").onclick = async () => {
   if (
     working &&
     !(await ask("Sign out?", "The count and any unfinished additions will be lost.", { yes: "Sign out" }, true))
-  )
+  ) {
     return;
+  }
   sessionStorage.removeItem("bitprint-key");
   update({ counted: [], additions: [] });
   location.reload(); // leaves nothing of the gallery for the next person

@@ -28,8 +28,8 @@ export function showObjects(objects, size, live = false) {
 }
 
 function titleOf(object) {
-  const { status, references } = outcomeOf(object),
-    labels = references.map(({ label }) => label);
+  const { status, references } = outcomeOf(object);
+  const labels = references.map(({ label }) => label);
   if (status === "unlisted") return `Not listed, like ${labels[0]}`;
   return labels.length > 3 ? `One of ${someOf(labels, 3)}` : labels.join(" or ");
 }
@@ -56,8 +56,8 @@ function marked(made, object) {
 }
 
 function outlines(object) {
-  const [match] = object.tied,
-    differences = needsReview(object) ? match.differences : [];
+  const [match] = object.tied;
+  const differences = needsReview(object) ? match.differences : [];
   return [
     marked(polygon(match.content_corners, "outline"), object),
     ...differences.map((one) => polygon(one, "difference")),
@@ -73,8 +73,8 @@ function tag(object) {
 }
 
 function row(object, live) {
-  const [{ reference_id: id }] = outcomeOf(object).references,
-    doubtful = needsReview(object);
+  const [{ reference_id: id }] = outcomeOf(object).references;
+  const doubtful = needsReview(object);
   const actions = element(
     "div.actions",
     button(doubtful ? ".link.urgent" : ".link", () => reviewNow(object), doubtful ? "Review" : "Correct"),

@@ -22,7 +22,8 @@ export const state = {
   photo: null,
   camera: null, // while it is on: { stream, objects, size, trouble }
   counted: [], // photos
-  table: null, // of their objects; null while it is being made
+  table: null, // of their objects, as { columns, rows, csv } or { error }
+  underReview: null, // the object that the queue shows
   lastDecision: null, // the object that Undo returns to the queue
   listing: null, // one page of references, as { total, references } or { error }
   additions: [],

@@ -17,12 +17,13 @@ function addressOf(view, search, page) {
 }
 
 function follow() {
-  const [name, query] = location.hash.slice(1).split("?"),
-    options = new URLSearchParams(query);
+  const [name, query] = location.hash.slice(1).split("?");
+  const options = new URLSearchParams(query);
   const allowed = VIEWS.includes(name) && !(name === "gallery" && state.access === "recognize");
   update({ view: allowed ? name : "recognize" });
-  if (name === "gallery")
+  if (name === "gallery") {
     update({ search: options.get("search") ?? "", page: Math.max(1, parseInt(options.get("page")) || 1) });
+  }
 }
 
 watch(["access"], follow);
