@@ -68,3 +68,11 @@ def album(cover):
         return file.getvalue()
 
     return pages
+
+
+@pytest.fixture(scope="session")
+def sibling(cover):
+    """Cover 0 with other content in its middle."""
+    changed = cover(0).copy()
+    changed[140:340, 60:300] = cover(3)[140:340, 60:300]
+    return changed

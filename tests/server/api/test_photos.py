@@ -85,3 +85,13 @@ def test_a_batch_past_its_limits_is_refused(client, album, monkeypatch):
     asked = [("", album(0, 1, 2)), ("?preview=true", album(0, 1)), ("", album(0, 1))]
     statuses = [client.post(f"/api/recognize/batch{query}", content=file).status_code for query, file in asked]
     assert statuses == [413, 413, 200]
+
+
+def test_unlisted_objects_are_numbered_and_cropped_with_the_rest(client, gallery, cover, sibling):
+    gallery.add_many([cover(0), cover(1)], ["original", "other"])
+    photo = encode_jpeg(np.hstack([sibling, cover(1)]))
+    assert client.post("/api/recognize?all=true", content=photo).json()["unlisted"] == []
+    answer = client.post("/api/recognize?all=true&unlisted=true&crops=true", content=photo).json()
+    assert [match["label"] for match in answer["matches"] + answer["unlisted"]] == ["other", "original"]
+    assert answer["numbers"] == [2, 1]
+    assert np.abs(np.asarray(opened(answer["crops"][1]).resize((360, 480)), float) - sibling).mean() < 20

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from selenium.webdriver import Keys
 
 from bitprint.images import encode_jpeg
 
@@ -35,10 +34,7 @@ def test_a_folder_is_counted_reviewed_and_downloaded(page, gallery, cover, jpeg,
     page.shows("#message", "Already counted")
 
 
-@pytest.mark.skip(reason="recognition does not report unlisted objects yet")
-def test_an_unlisted_object_shows_its_differences_and_is_added_as_new(page, gallery, cover, shoot):
-    sibling = cover(0).copy()
-    sibling[140:340, 60:300] = cover(3)[140:340, 60:300]
+def test_an_unlisted_object_shows_its_differences_and_is_added_as_new(page, gallery, cover, sibling, shoot):
     gallery.add(cover(0), "original")
     page.open("#count", width=360)
     page.drop({"page.jpg": shoot(sibling)[0]})
@@ -47,9 +43,8 @@ def test_an_unlisted_object_shows_its_differences_and_is_added_as_new(page, gall
     middle = np.mean([(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2) for mark in marks], 0)
     assert (middle - (frame["x"], frame["y"])) / (frame["width"], frame["height"]) == pytest.approx(0.5, abs=0.25)
     assert page.fits()
-    page.type("#new-label", "original", Keys.ENTER)
-    page.until(lambda: page.all("#question[open], #decided"))
-    page.click("#question button, #undo")
+    page.type("#new-label", "original")
+    page.shows("#use-label", "Use this label")
     page.type("#new-label", "sibling")
     page.click("#use-label", "Add as new")
     page.until(lambda: rows(page) == [["sibling", "1"]])

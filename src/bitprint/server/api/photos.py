@@ -76,8 +76,11 @@ async def _ask(request: Request, upload: Upload, question: schemas.Question) -> 
 
 
 def _answer(gallery: Gallery, upload: Upload, question: schemas.Question) -> dict[str, Any]:
-    picture, options = upload.picture(), question.model_dump(include={"alpha", "mirror", "labels", "where"})
-    results = gallery.recognize_all(picture, **options) if question.all else [gallery.recognize(picture, **options)]
+    picture, options = upload.picture(), question.model_dump(include={"alpha", "mirror", "labels", "where", "top"})
+    if question.all:
+        results = gallery.recognize_all(picture, unlisted=question.unlisted, **options)
+    else:
+        results = [gallery.recognize(picture, **options)]
     numbered = {id(one.result): one for one in in_reading_order(results)}
     placed = [numbered[id(result)] for result in results if id(result) in numbered]
     objects = sorted(placed, key=lambda one: get_args(Status).index(one.result.status))  # as a summary lists them

@@ -9,12 +9,11 @@ from starlette.requests import Request
 from bitprint import results
 from bitprint.counting import Kind
 from bitprint.errors import ArgumentError
-from bitprint.gallery.recognizer import ALPHA
+from bitprint.gallery.recognizer import ALPHA, MOST_CANDIDATES
 from bitprint.server.api.shapes import model_of
 from bitprint.server.uploads import Upload
 
 LONGEST_LABEL = 1000  # characters
-MOST_CANDIDATES = 100
 CHANGES = "Keys of metadata to set or, where the value is null, to remove. The other keys stay."
 REPEATABLE = ("labels", "ids")  # the options that are lists
 
