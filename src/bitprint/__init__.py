@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bitprint.counting import count as count
     from bitprint.crops import crop as crop
     from bitprint.drawing import draw as draw
+    from bitprint.duplication import duplicates as duplicates
     from bitprint.errors import BitprintError as BitprintError
     from bitprint.features import Description as Description
     from bitprint.features import describe as describe
@@ -30,6 +31,7 @@ _HOMES = {
     "count": "counting",
     "crop": "crops",
     "draw": "drawing",
+    "duplicates": "duplication",
     "Gallery": "gallery",
     "pages_of": "images",
     "Tracker": "video",

@@ -11,6 +11,7 @@ from bitprint.cli.compare import compare
 from bitprint.cli.console import fail, say
 from bitprint.cli.count import count
 from bitprint.cli.demo import demo
+from bitprint.cli.duplicates import duplicates
 from bitprint.cli.evaluate import evaluate
 from bitprint.cli.manage import add, backup, check, edit, info, list_references, remove
 from bitprint.cli.recognize import recognize
@@ -28,6 +29,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(recognize)
 app.command()(count)
+app.command()(duplicates)
 app.command()(add)
 app.command()(remove)
 app.command()(edit)

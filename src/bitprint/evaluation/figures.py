@@ -1,6 +1,5 @@
 """The papers' figures, as data URIs. None holds a user's text: labels go in the page's captions."""
 
-import base64
 import io
 import math
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from matplotlib.figure import Figure
 from bitprint import stats
 from bitprint.features import Description
 from bitprint.images import encode_jpeg, fit_size, resize
+from bitprint.markup import data_uri
 
 DPI = 144  # sharp on a dense screen
 PANEL = (3.6, 2.5)  # inches
@@ -31,7 +31,7 @@ def keypoints(pixels: np.ndarray, description: Description) -> str:
         sizes = np.zeros(len(description)) if description.scales is None else description.scales * scale
         for (x, y), size in zip((description.points * scale).tolist(), sizes.tolist(), strict=True):
             cv2.circle(canvas, (round(x), round(y)), max(2, round(size / 10)), RING, 1, cv2.LINE_AA)
-    return _uri("jpeg", encode_jpeg(canvas, 88))
+    return data_uri("jpeg", encode_jpeg(canvas, 88))
 
 
 def profile_bars(description: Description) -> str:
@@ -109,8 +109,4 @@ def _dress(axes: Axes, across: str, up: str) -> None:
 def _png(figure: Figure) -> str:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
-    return _uri("png", buffer.getvalue())
-
-
-def _uri(kind: str, data: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return data_uri("png", buffer.getvalue())

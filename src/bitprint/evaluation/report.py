@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from bitprint.evaluation import figures
-from bitprint.evaluation.markup import document, figure, folded, matrix, row, section, table
 from bitprint.evaluation.studies import NOISE_SIGMA
 from bitprint.evaluation.tallies import Table
+from bitprint.markup import document, figure, folded, matrix, row, section, table
 
 if TYPE_CHECKING:
     from bitprint.evaluation.outcome import Evaluation

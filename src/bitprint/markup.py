@@ -1,5 +1,6 @@
 """Pieces of HTML. Every value passes through `text`, so a label is never markup."""
 
+import base64
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -56,6 +57,11 @@ def row(parts: Iterable[str]) -> str:
 def folded(title: str, content: str) -> str:
     """Hidden until it is clicked."""
     return f"<details><summary>{text(title)}</summary>{content}</details>"
+
+
+def data_uri(kind: str, data: bytes) -> str:
+    """A "png" or "jpeg" file as the address of a picture."""
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def figure(uri: str, caption: Any, width: int, height: int | None = None) -> str:

@@ -1,0 +1,128 @@
+"""Finding duplicates: the collection becomes a gallery, in which each of its pictures is looked for."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bitprint.duplication.grouping import grouped, ranked
+from bitprint.duplication.links import Link, Side, link_of
+from bitprint.duplication.outcome import Duplicates, Group, Pair, Relation
+from bitprint.duplication.sources import named_pictures
+from bitprint.errors import PictureError
+from bitprint.gallery import Gallery
+from bitprint.images import Channels, PictureLike, load
+from bitprint.parallel import ordered_map
+from bitprint.recognition.twins import related
+from bitprint.results import Reference, Skipped
+from bitprint.verify.planes import box_of, inverse, project
+
+STEPS = 3  # calls of `progress` for each picture: read, described, looked for
+COLOUR_SIDE = 32  # pixels of the thumbnail that tells a grey copy
+GREY = 8  # a picture whose channels never differ by more levels has no colour
+
+
+@dataclass(frozen=True)
+class Item:
+    """One readable picture of the collection."""
+
+    source: PictureLike
+    name: str
+    size: tuple[int, int]
+    digest: bytes
+    file_bytes: int
+
+
+def duplicates(
+    pictures: str | os.PathLike[str] | Iterable[PictureLike],
+    *,
+    mirror: bool = True,
+    channels: Channels = None,
+    progress: Callable[[], None] | None = None,
+) -> Duplicates:
+    """Group a collection's copies, resizes, greys, turns, mirror images, crops and reuses. No file is changed.
+
+    Args:
+        pictures: a folder, or any number of pictures and folders. Each page of a PDF or TIFF is a picture.
+        mirror: also look for flipped copies; without it the search is nearly twice as fast.
+        channels: "rgb" or "bgr" for colour arrays.
+        progress: called up to three times for each picture.
+    """
+    named, unreadable = named_pictures(pictures)
+    found, advance = Duplicates(skipped=unreadable), progress or (lambda: None)
+    items: list[Item] = []
+    for item in ordered_map(partial(_read, channels), named.items()):
+        if isinstance(item, Item):
+            items.append(item)
+        else:
+            found.skipped.append(item)
+        advance()
+    firsts: dict[bytes, int] = {}
+    links = [
+        Link(first, index, True, 1.0, False, np.eye(3), box_of(*item.size), 1.0, None)
+        for index, item in enumerate(items)
+        if (first := firsts.setdefault(item.digest, index)) != index
+    ]
+    with tempfile.TemporaryDirectory(prefix="bitprint-") as folder, Gallery(Path(folder, "gallery")) as gallery:
+        sources, labels = [items[index].source for index in firsts.values()], map(str, firsts.values())
+        found.skipped += gallery.add_many(sources, labels, channels=channels, progress=advance).skipped
+        links += _links(gallery, mirror, advance)
+        groups = grouped(links, {index: item.size for index, item in enumerate(items)})
+        for group in sorted(groups, key=lambda group: min(min(link.container, link.contained) for link in group)):
+            found.append(
+                _group(group, items, channels, lambda index: _has_colour(gallery, firsts[items[index].digest]))
+            )
+    return found
+
+
+def _read(channels: Channels, named: tuple[str, PictureLike]) -> Item | Skipped:
+    name, source = named
+    try:
+        picture = load(source, channels)
+        return Item(source, name, picture.size, picture.digest, len(picture.data or b""))
+    except PictureError as error:
+        return Skipped(name, str(error))
+
+
+def _links(gallery: Gallery, mirror: bool, advance: Callable[[], None]) -> list[Link]:
+    """One link for each pair of references that are duplicates, whichever of the two found the other."""
+    catalogue = gallery.catalogue()
+
+    def side(reference: Reference) -> Side:
+        return Side(int(reference.label), reference.size, load(gallery.picture(reference.id)))
+
+    def links_from(reference: Reference) -> list[Link]:
+        matches = [match for match, same in related(catalogue, reference, mirror) if same]
+        own = side(reference)
+        links = (link_of(own, side(gallery.get(match.reference_id)), match.homography) for match in matches)
+        return list(filter(None, links))
+
+    best: dict[frozenset[int], Link] = {}
+    for links in ordered_map(links_from, gallery):
+        for link in links:
+            pair = frozenset((link.container, link.contained))
+            best[pair] = max(best.get(pair, link), link, key=lambda one: one.agreement)
+        advance()
+    return list(best.values())
+
+
+def _group(links: list[Link], items: list[Item], channels: Channels, has_colour: Callable[[int], bool]) -> Group:
+    order = ranked(links, lambda index: (has_colour(index), np.prod(items[index].size), items[index].file_bytes))
+    rank = {index: place for place, index in enumerate(order)}
+    pairs = []
+    for link in sorted(links, key=lambda link: sorted((rank[link.container], rank[link.contained]))):
+        outer, inner, corners = items[link.container], items[link.contained], link.corners
+        if link.whole and rank[link.contained] < rank[link.container]:
+            outer, inner, corners = inner, outer, project(inverse(link.homography), box_of(*outer.size))
+        relation: Relation = "identical" if outer.digest == inner.digest else "copy" if link.whole else "part"
+        pairs.append(Pair(outer.name, inner.name, relation, round(link.share, 3), link.mirrored, corners))
+    return Group(tuple(items[i].name for i in order), tuple(pairs), tuple(items[i].source for i in order), channels)
+
+
+def _has_colour(gallery: Gallery, index: int) -> bool:
+    copies = (load(gallery.picture(view.id)) for view in gallery.views(str(index)))
+    return any(np.ptp(copy.rgb(copy.size_within(COLOUR_SIDE)), axis=2).max() > GREY for copy in copies)

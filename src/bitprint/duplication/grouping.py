@@ -1,0 +1,65 @@
+"""From links to groups, without letting a logo or a frame chain unrelated pictures together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from bitprint.duplication.links import Link
+
+LOGO_SHARE = 0.07  # a part that takes less of each of several unrelated pictures is a logo or a watermark
+SAME_PLACE = 0.03  # of a picture's sides; a part that unrelated pictures have this close to one place is their frame
+
+
+def grouped(links: Iterable[Link], sizes: Mapping[int, tuple[int, int]]) -> list[list[Link]]:
+    """The links of each group. A part that unrelated pictures have in common joins at most one of them."""
+    joined, kept = DisjointSet(sizes), []
+    links = list(links)
+    for link in links:
+        if link.whole:
+            joined.merge(link.container, link.contained)
+            kept.append(link)
+    uses: dict[int, list[Link]] = defaultdict(list)  # by the part, all of whose copies count as one
+    for link in links:
+        if not link.whole:
+            uses[joined[link.contained]].append(link)
+    # Large parts go first, so that an original and its layouts are related by the time that a detail is weighed.
+    for own in sorted(uses.values(), key=lambda own: -min(link.share for link in own)):
+        accepted = _not_shared(own, sizes, joined.__getitem__)
+        kept += accepted
+        for link in accepted:
+            joined.merge(link.container, link.contained)
+    groups = defaultdict(list)
+    for link in kept:
+        groups[joined[link.container]].append(link)
+    return list(groups.values())
+
+
+def ranked(links: list[Link], merit: Callable[[int], Any]) -> list[int]:
+    """A group's pictures, best first: by how few others are better than each, and then by its own merit."""
+    members = sorted({index for link in links for index in (link.container, link.contained)})
+    losses = Counter(link.container + link.contained - link.better for link in links if link.better is not None)
+    copies = DisjointSet(members)  # equals share their losses, since not every pair of a large group is compared
+    for link in links:
+        if link.better is None:
+            copies.merge(link.container, link.contained)
+    worst = {
+        index: most for equals in copies.subsets() for most in [max(losses[i] for i in equals)] for index in equals
+    }
+    return sorted(members, key=lambda index: (-worst[index], merit(index)), reverse=True)
+
+
+def _not_shared(uses: list[Link], sizes: Mapping[int, tuple[int, int]], group_of: Callable[[int], int]) -> list[Link]:
+    """Those of one part's links that say more than that its containers share a design."""
+    if len({group_of(link.container) for link in uses}) == 1:
+        return uses
+    large = sorted((link for link in uses if link.share >= LOGO_SHARE), key=lambda link: -link.agreement)
+    places = np.array([link.corners / sizes[link.container] for link in large])
+    groups = np.array([group_of(link.container) for link in large])
+    return [
+        link
+        for rank, link in enumerate(large)
+        if not ((np.abs(places[:rank] - places[rank]).max((1, 2)) < SAME_PLACE) & (groups[:rank] != groups[rank])).any()
+    ]
