@@ -38,17 +38,15 @@ def grouped(links: Iterable[Link], sizes: Mapping[int, tuple[int, int]]) -> list
 
 
 def ranked(links: list[Link], merit: Callable[[int], Any]) -> list[int]:
-    """A group's pictures, best first: by how few others are better than each, and then by its own merit."""
+    """A group's pictures, best first: by how few others are better, how many are worse, and then by their merit."""
     members = sorted({index for link in links for index in (link.container, link.contained)})
-    losses = Counter(link.container + link.contained - link.better for link in links if link.better is not None)
-    copies = DisjointSet(members)  # equals share their losses, since not every pair of a large group is compared
+    equals = DisjointSet(members)  # they share their record, since not every pair of a large group is compared
     for link in links:
         if link.better is None:
-            copies.merge(link.container, link.contained)
-    worst = {
-        index: most for equals in copies.subsets() for most in [max(losses[i] for i in equals)] for index in equals
-    }
-    return sorted(members, key=lambda index: (-worst[index], merit(index)), reverse=True)
+            equals.merge(link.container, link.contained)
+    record = {(equals[link.better], equals[link.worse]) for link in links if link.better is not None}
+    wins, losses = Counter(better for better, _ in record), Counter(worse for _, worse in record)
+    return sorted(members, key=lambda i: (-losses[equals[i]], wins[equals[i]], merit(i)), reverse=True)
 
 
 def _not_shared(uses: list[Link], sizes: Mapping[int, tuple[int, int]], group_of: Callable[[int], int]) -> list[Link]:

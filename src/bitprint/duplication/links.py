@@ -22,7 +22,7 @@ ALIKE = 0.6  # the least correlation of a window that agrees
 LEAST_AGREEMENT = 0.8  # share of the common area; the rest may be a caption or a watermark
 FINER = 1.2  # a part with this many times the container's resolution is the better picture
 ENLARGED = 1.4  # from this ratio of resolutions, the finer picture must prove that it is not just enlarged
-SHARPER = 1.25  # by having this many times the gradient energy
+SHARPER = 1.12  # by this many times the gradient energy; enlargements of posters and cards reach 1.09
 DETAIL_EXTENT = 512  # pixels; the most of the common area that is examined for that
 
 
@@ -54,6 +54,11 @@ class Link:
     corners: np.ndarray
     agreement: float
     better: int | None
+
+    @property
+    def worse(self) -> int:
+        """The other one."""
+        return self.contained if self.better == self.container else self.container
 
 
 def link_of(first: Side, second: Side, homography: np.ndarray) -> Link | None:
