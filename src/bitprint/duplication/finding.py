@@ -70,7 +70,7 @@ def duplicates(
     with tempfile.TemporaryDirectory(prefix="bitprint-") as folder, Gallery(Path(folder, "gallery")) as gallery:
         sources, labels = [items[index].source for index in firsts.values()], map(str, firsts.values())
         found.skipped += gallery.add_many(sources, labels, channels=channels, progress=advance).skipped
-        links += _links(gallery, mirror, advance)
+        links += _links(gallery, items, channels, mirror, advance)
         groups = grouped(links, {index: item.size for index, item in enumerate(items)})
         for group in sorted(groups, key=lambda group: min(min(link.container, link.contained) for link in group)):
             found.append(
@@ -83,17 +83,22 @@ def _read(channels: Channels, named: tuple[str, PictureLike]) -> Item | Skipped:
     name, source = named
     try:
         picture = load(source, channels)
+        if picture.data and hasattr(source, "read"):  # a stream may not be read again, or by two threads
+            source = picture.data
         return Item(source, name, picture.size, picture.digest, len(picture.data or b""))
     except PictureError as error:
         return Skipped(name, str(error))
 
 
-def _links(gallery: Gallery, mirror: bool, advance: Callable[[], None]) -> list[Link]:
+def _links(
+    gallery: Gallery, items: list[Item], channels: Channels, mirror: bool, advance: Callable[[], None]
+) -> list[Link]:
     """One link for each pair of references that are duplicates, whichever of the two found the other."""
     catalogue = gallery.catalogue()
 
     def side(reference: Reference) -> Side:
-        return Side(int(reference.label), reference.size, load(gallery.picture(reference.id)))
+        index, copy = int(reference.label), load(gallery.picture(reference.id))
+        return Side(index, reference.size, copy, partial(load, items[index].source, channels))
 
     def links_from(reference: Reference) -> list[Link]:
         matches = [match for match, same in related(catalogue, reference, mirror) if same]

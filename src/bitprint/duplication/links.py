@@ -4,11 +4,13 @@ Recognition forgives a covered part, as it must for a thumb on a card. Two layou
 so here nearly all of the common area has to agree.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from bitprint.errors import PictureError
 from bitprint.images import Picture, fit_size
 from bitprint.verify.planes import box_of, inverse, project, scaling, shift
 
@@ -16,6 +18,7 @@ SAMPLES = 64  # along each side of a picture, to measure what lies in the other
 WITHIN = 0.75  # a picture is contained in another when this share of it lies there
 WHOLE = 0.9  # and the two are copies when this share of each lies in the other
 COMPARED_EXTENT = 128  # pixels; coarse enough that resampling and JPEG make no difference
+SOFTENING = 1.5  # a smaller picture is reduced by this for the same reason
 WINDOW = 9  # pixels of that, in which the two pictures are correlated
 FLAT = 5  # grey levels; a window that varies less is blank, and agrees with any other blank
 ALIKE = 0.6  # the least correlation of a window that agrees
@@ -28,11 +31,12 @@ DETAIL_EXTENT = 512  # pixels; the most of the common area that is examined for 
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """One picture of a pair: its position in the input, its original size, and a reduced copy."""
+    """One picture of a pair: its position in the input, its size, a reduced copy, and a way to the original."""
 
     index: int
     size: tuple[int, int]
     copy: Picture
+    original: Callable[[], Picture]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,23 +82,32 @@ def _link(outer: Side, inner: Side, homography: np.ndarray, whole: bool) -> Link
     area = _area(homography, inner.size)
     extents = np.sqrt([area, np.prod(inner.size)])  # of the inner picture: in the outer one's pixels, and in its own
     stored = extents * [side.copy.size[0] / side.size[0] for side in (outer, inner)]
-    agreement = _agreement(*_aligned(outer, inner, homography, min(COMPARED_EXTENT, stored.min() / 1.5)))
+    agreement = _agreement(*_aligned(outer, inner, homography, min(COMPARED_EXTENT, stored.min() / SOFTENING)))
     if agreement < LEAST_AGREEMENT:
         return None
     finer, better = int(extents.argmax()), None if whole else outer.index
-    if extents[finer] >= FINER * extents[1 - finer]:
-        enlarged = False
-        if ENLARGED * stored[1 - finer] <= min(stored[finer], DETAIL_EXTENT):
-            *greys, common = _aligned(outer, inner, homography, min(stored[finer], DETAIL_EXTENT))
-            enlarged = _sharpness(greys[finer], common) < SHARPER * _sharpness(greys[1 - finer], common)
-        if not enlarged:
+    if extents.max() >= FINER * extents.min():
+        if not _is_enlarged(outer, inner, homography, extents):
             better = (outer, inner)[finer].index
         elif whole:
-            better = inner.index
+            better = (outer, inner)[1 - finer].index
     corners = project(homography, box_of(*inner.size))
     mirrored = cv2.contourArea(corners.astype(np.float32), oriented=True) < 0
     share = min(1.0, area * _share_within(inner.size, homography, outer.size) / float(np.prod(outer.size)))
     return Link(outer.index, inner.index, whole, share, mirrored, homography, corners, agreement, better)
+
+
+def _is_enlarged(outer: Side, inner: Side, homography: np.ndarray, extents: np.ndarray) -> bool:
+    """Whether the one that has more pixels for the common area shows no more detail there."""
+    extent, finer = min(extents.max(), DETAIL_EXTENT), extents.argmax()
+    if extent < ENLARGED * extents.min():
+        return False
+    try:
+        outer, inner = (replace(side, copy=side.original()) for side in (outer, inner))
+        *greys, common = _aligned(outer, inner, homography, extent)
+    except PictureError:  # the file has gone since it was added
+        return False
+    return _sharpness(greys[finer], common) < SHARPER * _sharpness(greys[1 - finer], common)
 
 
 def _area(homography: np.ndarray, size: tuple[int, int]) -> float:
