@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from PIL import Image
 
@@ -35,3 +36,9 @@ def test_a_typed_table_is_not_replaced_by_counts(command, shop, tmp_path):
     for _ in range(2):
         assert command("count", shop / "g", shop / "page.jpg", "--csv", tmp_path / "c.csv")[0] == 0
     assert len(read_table(tmp_path / "c.csv", ["label"])) == 3
+
+
+def test_references_that_lie_among_the_photos_are_not_counted(command, covers_folder, shop, tmp_path):
+    shutil.copytree(covers_folder, tmp_path / "covers")
+    shutil.copy(shop / "page.jpg", tmp_path)
+    assert command("count", tmp_path / "covers", tmp_path)[1] == "cover1\t2\ncover2\t1\ncover3\t1\n"

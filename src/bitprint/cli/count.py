@@ -44,7 +44,7 @@ def count(
 
     question = Question.of(alpha, mirror, None, key_values(where), everything=True)
     expected = counting.read_expected(expect) if expect else None
-    batch = Batch.of(photos, once=True)
+    batch = Batch.of(photos, once=True, references=gallery)
     if csv:
         counting.COUNTS.check(csv, filter(None, [expect, *batch.files]))
     with ExitStack() as stack:
@@ -52,13 +52,12 @@ def count(
             stack, gallery, question, label_from=label_from, scheduler=scheduler, draw=draw, crops=crops
         )
         inventory = counting.count(_results(outcomes), expected)
-    if csv:
-        inventory.write_csv(csv)
-    for row in inventory.rows:
-        if as_json:
-            say_json(row.to_dict())
-        else:
-            _print(row)
+    try:
+        if csv:
+            inventory.write_csv(csv)
+    finally:  # a full disk must not cost the counts
+        for row in inventory.rows:
+            _print(row, as_json)
     tell(_summary(inventory, batch))
     raise typer.Exit(1 if batch.failures else 0)
 
@@ -70,7 +69,10 @@ def _results(outcomes: "Iterable[Outcome]") -> "Iterator[Result]":
         yield from results
 
 
-def _print(row: "Count") -> None:
+def _print(row: "Count", as_json: bool) -> None:
+    if as_json:
+        say_json(row.to_dict())
+        return
     audit = [f"{row.finding} (expected {row.expected})"] if row.finding else []
     say(row.label, row.count, *audit, *([json.dumps(row.metadata, ensure_ascii=False)] if row.metadata else []))
 

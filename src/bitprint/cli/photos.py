@@ -1,6 +1,5 @@
 """PHOTO... on the command line: the options and the run that `recognize` and `count` share."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -42,16 +41,22 @@ class Batch:
     failures: int = 0
 
     @classmethod
-    def of(cls, paths: Sequence[Path], once: bool = False) -> "Batch":
-        """From files, folders and wildcards. With `once`, a file that is reached by several paths is taken once."""
+    def of(cls, paths: Sequence[Path], once: bool = False, references: Path | None = None) -> "Batch":
+        """From files, folders and wildcards.
+
+        With `once`, a file that several paths lead to is taken once. A folder of `references` that lies below one of
+        the folders is left out.
+        """
         from bitprint.images import pages_of, scan_paths
 
         scan = scan_paths(paths)
         for skipped in scan.unreadable:
             tell(f"skipped: {skipped.reason}")
-        if not scan.pictures:
+        files = scan.distinct() if once else scan.pictures
+        if references and (folder := references.resolve()) and any(path.resolve() in folder.parents for path in paths):
+            files = [file for file in files if not file.parent.resolve().is_relative_to(folder)]
+        if not files:
             raise ArgumentError(f"there are no pictures in {', '.join(map(str, paths))}")
-        files = _distinct(scan.pictures) if once else scan.pictures
         return cls(files, cast("list[Photo]", [page for file in files for page in pages_of(file)]))
 
     def outcomes(
@@ -97,12 +102,3 @@ class Batch:
                     fail(results[0].error)
                 yield photo, results
                 advance()
-
-
-def _distinct(files: list[Path]) -> list[Path]:
-    """One name for each file: its own rather than a link's."""
-    names: dict[str, Path] = {}
-    for file in sorted(files, key=os.path.islink):
-        names.setdefault(os.path.realpath(file), file)
-    kept = set(names.values())
-    return [file for file in dict.fromkeys(files) if file in kept]
