@@ -73,6 +73,8 @@ STAND_INS = {
 PAGE_STAND_INS = {
     "evaluate": {"covers/dune.jpg": copy_of("covers/aurora.jpg"), "covers/emma.jpg": copy_of("covers/ember.jpg")},
 }
+# The name of a page's table, by its header. Any other is books.csv.
+TABLES = {"query,labels": "truth.csv", "file,label,price": "prices.csv", "label,count": "plan.csv"}
 
 
 class Camera:
@@ -176,7 +178,7 @@ def write_files(page):
         make(Path(name))
     for language, table in blocks(page):
         if language == "csv":
-            Path("truth.csv" if table.startswith("query") else "books.csv").write_text(table, "utf-8")
+            Path(TABLES.get(table.partition("\n")[0], "books.csv")).write_text(table, "utf-8")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples are for a POSIX shell")
