@@ -1,4 +1,5 @@
 import io
+import os
 
 import numpy as np
 import pytest
@@ -75,3 +76,13 @@ def test_identical_files_are_grouped_even_if_blank_and_bad_ones_are_reported():
 def test_one_picture_is_not_a_collection(cover):
     with pytest.raises(ArgumentError):
         bitprint.duplicates(cover(0))
+
+
+def test_a_border_or_saving_again_makes_no_better_copy(original, tmp_path):
+    original.save(tmp_path / "original.jpg", quality=85)
+    os.utime(tmp_path / "original.jpg", (0, 0))
+    saved = Image.open(tmp_path / "original.jpg")
+    saved.save(tmp_path / "again.jpg", quality=90)
+    saved.rotate(10, Image.Resampling.BICUBIC, expand=True).save(tmp_path / "turned.jpg")
+    (group,) = bitprint.duplicates(tmp_path)
+    assert (group.best, len(group.files)) == (str(tmp_path / "original.jpg"), 3)

@@ -73,7 +73,7 @@ def ranges(numbers: Sequence[int]) -> str:
 
 
 def _cell(entry: Entry, size: tuple[int, int], gallery: Pictures, points: bool) -> Image.Image:
-    cell, lettering = Image.new("RGB", size, DARK), Lettering.about(max(11, size[1] ** 0.5 * 0.9, size[1] / 30))
+    cell, lettering = Image.new("RGB", size, DARK), Lettering.about(max(size[1] ** 0.5 * 0.9, size[1] / 30))
     pen, top = ImageDraw.Draw(cell), 0
     for line in lettering.wrap(ranges(entry.numbers), size[0], NUMBER_LINES):
         lettering.tag(pen, 0, top, line, entry.colour)

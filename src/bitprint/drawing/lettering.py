@@ -12,7 +12,7 @@ from bitprint.drawing.fonts import runs
 Colour = tuple[int, int, int]
 
 LONGEST = 200  # characters that are even tried
-LEAST_HEIGHT = 10  # pixels; smaller letters cannot be read
+LEAST_HEIGHT = 11  # pixels; smaller letters cannot be read
 INK = (10, 20, 16)
 
 

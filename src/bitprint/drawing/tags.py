@@ -8,7 +8,7 @@ import numpy as np
 
 from bitprint.drawing.lettering import Lettering
 
-SHARE_OF_SIDE = 1 / 10  # the letters' greatest height, against the side of a square as large as the object
+SHARE_OF_SIDE = 1 / 16  # the letters' greatest height, against the side of a square as large as the object
 POSITIONS = 24  # heights that are tried, from the top of an object to its bottom
 NEARLY_WIDEST = 0.75  # a shortened tag takes the highest position that has this share of the most room
 LEAST_LETTERS = 4  # a caption cut to fewer says nothing

@@ -23,6 +23,7 @@ from bitprint.verify.planes import box_of, inverse, project
 
 STEPS = 3  # calls of `progress` for each picture: read, described, looked for
 COLOUR_SIDE = 32  # pixels of the thumbnail that tells a grey copy
+AMPLE = 0.6  # of the largest file of a group; a smaller one has lost more to compression
 GREY = 8  # a picture whose channels never differ by more levels has no colour
 
 
@@ -35,6 +36,7 @@ class Item:
     size: tuple[int, int]
     digest: bytes
     file_bytes: int
+    modified: float
 
 
 def duplicates(
@@ -85,8 +87,9 @@ def _read(channels: Channels, named: tuple[str, PictureLike]) -> Item | Skipped:
         picture = load(source, channels)
         if picture.data and hasattr(source, "read"):  # a stream may not be read again, or by two threads
             source = picture.data
-        return Item(source, name, picture.size, picture.digest, len(picture.data or b""))
-    except PictureError as error:
+        modified = source.stat().st_mtime if isinstance(source, Path) else 0
+        return Item(source, name, picture.size, picture.digest, len(picture.data or b""), modified)
+    except (PictureError, OSError) as error:
         return Skipped(name, str(error))
 
 
@@ -116,7 +119,13 @@ def _links(
 
 
 def _group(links: list[Link], items: list[Item], channels: Channels, has_colour: Callable[[int], bool]) -> Group:
-    order = ranked(links, lambda index: (has_colour(index), np.prod(items[index].size), items[index].file_bytes))
+    def merit(index: int) -> tuple[float, ...]:
+        """Among equals, saving again can add bytes but no detail: the oldest wins unless it is far more compressed."""
+        item = items[index]
+        return has_colour(index), np.prod(item.size), min(item.file_bytes, AMPLE * largest), -item.modified, -index
+
+    largest = max(items[index].file_bytes for link in links for index in (link.container, link.contained))
+    order = ranked(links, merit)
     rank = {index: place for place, index in enumerate(order)}
     pairs = []
     for link in sorted(links, key=lambda link: sorted((rank[link.container], rank[link.contained]))):

@@ -85,16 +85,24 @@ def _link(outer: Side, inner: Side, homography: np.ndarray, whole: bool) -> Link
     agreement = _agreement(*_aligned(outer, inner, homography, min(COMPARED_EXTENT, stored.min() / SOFTENING)))
     if agreement < LEAST_AGREEMENT:
         return None
-    finer, better = int(extents.argmax()), None if whole else outer.index
-    if extents.max() >= FINER * extents.min():
-        if not _is_enlarged(outer, inner, homography, extents):
-            better = (outer, inner)[finer].index
-        elif whole:
-            better = (outer, inner)[1 - finer].index
     corners = project(homography, box_of(*inner.size))
+    coarser, finer = (inner, outer) if extents[0] > extents[1] else (outer, inner)
+    better = None if whole else inner.index if _is_blank_around(outer, corners) else outer.index
+    if extents.max() >= FINER * extents.min():
+        better = coarser.index if _is_enlarged(outer, inner, homography, extents) else finer.index
     mirrored = cv2.contourArea(corners.astype(np.float32), oriented=True) < 0
     share = min(1.0, area * _share_within(inner.size, homography, outer.size) / float(np.prod(outer.size)))
     return Link(outer.index, inner.index, whole, share, mirrored, homography, corners, agreement, better)
+
+
+def _is_blank_around(outer: Side, corners: np.ndarray) -> bool:
+    """Whether a container adds only a plain border, as padding or a small turn does."""
+    size = outer.copy.size_within(COMPARED_EXTENT)
+    inside = cv2.fillConvexPoly(
+        np.zeros(size[::-1], np.uint8), np.rint(corners * size / outer.size).astype(np.int32), 1
+    )
+    around = _grey(outer.copy, size)[cv2.dilate(inside, np.ones((5, 5))) == 0]
+    return bool(len(around)) and around.std() < FLAT
 
 
 def _is_enlarged(outer: Side, inner: Side, homography: np.ndarray, extents: np.ndarray) -> bool:
