@@ -8,9 +8,10 @@ from PIL import Image
 from bitprint.errors import ArgumentError
 from bitprint.images import Channels, PictureLike, fit_size, load
 from bitprint.results import Match
+from bitprint.verify.planes import area_of, box_of, scaling, shift, visible_part
 
-UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-SAMPLES = 256  # along each side of an object, to find the part that is in the photo
+UNIT_SQUARE = box_of(1, 1).astype(np.float32)
+LEAST_VISIBLE = 1e-6  # share of an object that must be in the photo
 MOST_GROWTH = 2  # a crop has at most this many times the photo's pixels, however steep the view
 RIM = 3  # pixels beyond an outline that interpolation reads
 BEYOND_PHOTO = (255, 255, 255)
@@ -53,8 +54,7 @@ def straighten(
     (x, y), (far_x, far_y) = outline.min(0).clip(RIM).astype(int) - RIM, outline.max(0).astype(int) + RIM + 1
     window = picture.rgb()[y:far_y, x:far_x]
     # OpenCV counts from the centre of the first pixel, and outlines from its edge.
-    from_crop = np.vstack([np.column_stack([np.diag(step), start + step / 2]), (0, 0, 1)])
-    warp = np.array([[1, 0, -x - 0.5], [0, 1, -y - 0.5], [0, 0, 1]]) @ to_photo @ from_crop
+    warp = shift(-x - 0.5, -y - 0.5) @ to_photo @ shift(*(start + step / 2)) @ scaling(*step)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     pixels = cv2.warpPerspective(window, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     whole = np.ones(window.shape[:2], np.uint8)
@@ -83,9 +83,7 @@ def _checked(corners: ArrayLike) -> np.ndarray:
 
 def _visible_box(to_photo: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """The least and greatest (x, y) of the part of the unit square that lands in the photo."""
-    grid = (np.mgrid[:SAMPLES, :SAMPLES].reshape(2, -1).T + 0.5) / SAMPLES
-    landed = cv2.perspectiveTransform(grid[None], to_photo)[0]
-    visible = grid[((landed >= 0) & (landed <= size)).all(1)]
-    if not len(visible):
+    visible = visible_part(UNIT_SQUARE, to_photo, size)
+    if area_of(visible) < LEAST_VISIBLE:
         raise ArgumentError(f"the corners lie outside the photo, which is {size[0]} x {size[1]} pixels")
-    return visible.min(0) - 0.5 / SAMPLES, visible.max(0) + 0.5 / SAMPLES
+    return np.min(visible, 0), np.max(visible, 0)

@@ -2,10 +2,12 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 
-from bitprint import Gallery
-from bitprint.gallery import ingest
+from bitprint import Gallery, synthetic
+from bitprint.gallery import examining
+from bitprint.images import encode_jpeg
 from bitprint.tables import read_table
 
 
@@ -46,7 +48,7 @@ def test_a_bad_photo_gets_its_line_and_the_rest_go_on(command, covers_folder, ph
 def test_the_folder_is_described_once_and_then_followed(command, covers_folder, photos, tmp_path, monkeypatch):
     covers = shutil.copytree(covers_folder, tmp_path / "covers")
     command("recognize", covers, photos / "a.jpg")
-    monkeypatch.setattr(ingest, "prepare", None)
+    monkeypatch.setattr(examining, "prepare", None)
     (covers / "cover1.jpg").rename(covers / "dune.jpg")
     assert "\tdune\t" in command("recognize", covers, photos / "a.jpg")[1]
     (covers / "dune.jpg").write_bytes(b"junk")
@@ -113,3 +115,27 @@ def test_answers_replace_no_other_file(command, shop, tmp_path, target):
     before = (tmp_path / target).read_bytes()
     assert command("recognize", tmp_path / "g", shop / "page.jpg", "--csv", tmp_path / target)[:2] == (2, "")
     assert (tmp_path / target).read_bytes() == before
+
+
+def test_top_lists_candidates_in_every_form(command, shop, tmp_path):
+    arguments = "recognize", shop / "g", shop / "page.jpg", "--label", "x", "--label", "y", "--top", 2
+    lines = [line.split("\t")[1:3] for line in command(*arguments, "--csv", tmp_path / "o.csv")[1].splitlines()]
+    assert [kind for kind, _ in lines] == ["ambiguous", "candidate 1", "candidate 2"]
+    labels = [label for _, label in lines[1:]]
+    assert json.loads(read_table(tmp_path / "o.csv", ["image"])[0]["candidates"]) == labels
+    assert [match["label"] for match in json.loads(command(*arguments, "--json")[1])["candidates"][0]] == labels
+
+
+def test_an_unlisted_card_is_in_every_output(command, tmp_path):
+    with Gallery(tmp_path / "g") as gallery:
+        gallery.add(synthetic.card(1), "known", channels="rgb")
+    page = tmp_path / "page.jpg"
+    page.write_bytes(encode_jpeg(np.hstack([synthetic.card(1), synthetic.card(2)])))
+    arguments = "recognize", gallery.path, page, "--all"
+    out = command(*arguments, "--csv", tmp_path / "o.csv", "--crops", tmp_path)[1]
+    assert [line.split("\t")[1:3] for line in out.splitlines()] == [["match", "known"], ["unknown", "resembles known"]]
+    row = read_table(tmp_path / "o.csv", ["image"])[1]
+    assert [row[name] for name in ("status", "label", "resembles", "place")] == ["unknown", "", "known", "2"]
+    assert (tmp_path / "page-02-unlisted.crop.jpg").exists()
+    assert json.loads(command(*arguments, "--json")[1])["unlisted"][0]["differences"]
+    assert command("count", gallery.path, page)[1] == "known\t1\nunlisted, resembles known\t1\n"

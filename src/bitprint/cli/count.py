@@ -42,7 +42,7 @@ def count(
     from bitprint import counting
     from bitprint.gallery.recognizer import Question
 
-    question = Question.of(alpha, mirror, None, key_values(where), everything=True)
+    question = Question.of(alpha, mirror, None, key_values(where), everything=True, unlisted=True)
     expected = counting.read_expected(expect) if expect else None
     batch = Batch.of(photos, once=True, references=gallery)
     if csv:

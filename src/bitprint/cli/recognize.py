@@ -16,7 +16,7 @@ def recognize(
     photos: Photos,
     everything: Annotated[bool, typer.Option("--all", help="Find every object, not just the plainest.")] = False,
     top: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Also list the N best candidates, accepted or not.")
+        int | None, typer.Option(min=1, max=100, metavar="N", help="Also list the N best candidates, accepted or not.")
     ] = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a spreadsheet.")] = None,
@@ -35,7 +35,7 @@ def recognize(
     from bitprint.gallery.recognizer import Question
     from bitprint.results import summarize
 
-    question = Question.of(alpha, mirror, label or None, key_values(where), everything)
+    question = Question.of(alpha, mirror, label or None, key_values(where), everything, unlisted=True, top=top)
     batch = Batch.of(photos)
     if csv:
         ANSWERS.check(csv, batch.files)

@@ -12,9 +12,8 @@ import numpy as np
 
 from bitprint.errors import PictureError
 from bitprint.images import Picture, fit_size
-from bitprint.verify.planes import box_of, inverse, project, scaling, shift
+from bitprint.verify.planes import area_of, box_of, inverse, project, scaling, shift, visible_part
 
-SAMPLES = 64  # along each side of a picture, to measure what lies in the other
 WITHIN = 0.75  # a picture is contained in another when this share of it lies there
 WHOLE = 0.9  # and the two are copies when this share of each lies in the other
 COMPARED_EXTENT = 128  # pixels; coarse enough that resampling and JPEG make no difference
@@ -119,12 +118,12 @@ def _is_enlarged(outer: Side, inner: Side, homography: np.ndarray, extents: np.n
 
 
 def _area(homography: np.ndarray, size: tuple[int, int]) -> float:
-    return cv2.contourArea(project(homography, box_of(*size)).astype(np.float32))
+    return area_of(project(homography, box_of(*size)))
 
 
 def _share_within(size: tuple[int, int], homography: np.ndarray, other: tuple[int, int]) -> float:
-    landed = project(homography, (np.mgrid[:SAMPLES, :SAMPLES].reshape(2, -1).T + 0.5) / SAMPLES * size)
-    return float(((landed >= 0) & (landed <= other)).all(1).mean())
+    ahead = homography * np.sign(homography[2] @ (size[0] / 2, size[1] / 2, 1))  # so that the depth is positive
+    return area_of(visible_part(box_of(*size), ahead, other)) / (size[0] * size[1])
 
 
 def _aligned(outer: Side, inner: Side, homography: np.ndarray, extent: float) -> tuple[np.ndarray, ...]:
