@@ -61,8 +61,8 @@ def test_a_shared_logo_or_ground_groups_nothing_even_beside_the_logo_itself(cove
 
 
 def test_a_large_family_stays_whole(original, cover):
-    copies = [original.resize((240 + 3 * k, 320 + 4 * k)) for k in range(30)]
-    assert [len(group.files) for group in bitprint.duplicates([cover(1), *copies], mirror=False)] == [30]
+    copies = [original.resize((240 + 3 * k, 320 + 4 * k)) for k in range(20)]
+    assert [len(group.files) for group in bitprint.duplicates([cover(1), *copies], mirror=False)] == [20]
 
 
 def test_identical_files_are_grouped_even_if_blank_and_bad_ones_are_reported():

@@ -32,6 +32,10 @@ def test_a_piece_of_a_frame_joins_only_the_picture_that_it_fits_best():
     assert members([link(k, 0, 0.2, agreement=0.9 + 0.1 * (k == 2)) for k in (1, 2, 3)]) == [[0, 2]]
 
 
+def test_layouts_on_one_background_do_not_join_their_pictures():
+    assert members([link(1, 0, 0.1), link(3, 2, 0.1), link(1, 3, agreement=0.9)]) == [[0, 1], [2, 3]]
+
+
 def test_a_copy_of_a_worse_picture_is_not_the_best():
     assert ranked([link(0, 1, 0.2, better=0), link(1, 2)], int) == [0, 2, 1]
 

@@ -1,5 +1,6 @@
 """Finding duplicates: the collection becomes a gallery, in which each of its pictures is looked for."""
 
+import math
 import os
 import tempfile
 from collections.abc import Callable, Iterable
@@ -122,7 +123,7 @@ def _group(links: list[Link], items: list[Item], channels: Channels, has_colour:
     def merit(index: int) -> tuple[float, ...]:
         """Among equals, saving again can add bytes but no detail: the oldest wins unless it is far more compressed."""
         item = items[index]
-        return has_colour(index), np.prod(item.size), min(item.file_bytes, AMPLE * largest), -item.modified, -index
+        return has_colour(index), math.prod(item.size), min(item.file_bytes, AMPLE * largest), -item.modified, -index
 
     largest = max(items[index].file_bytes for link in links for index in (link.container, link.contained))
     order = ranked(links, merit)

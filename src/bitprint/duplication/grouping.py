@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from bitprint.duplication.links import Link
 
+EXACT = 0.98  # the agreement of a copy to which nothing was added
 LOGO_SHARE = 0.07  # a part that takes less of each of several unrelated pictures is a logo or a watermark
 SAME_PLACE = 0.03  # of a picture's sides; a part that unrelated pictures have this close to one place is their frame
 
@@ -16,7 +17,7 @@ SAME_PLACE = 0.03  # of a picture's sides; a part that unrelated pictures have t
 def grouped(links: Iterable[Link], sizes: Mapping[int, tuple[int, int]]) -> list[list[Link]]:
     """The links of each group. A part that unrelated pictures have in common joins at most one of them."""
     joined, kept = DisjointSet(sizes), []
-    links = list(links)
+    links = _without_shared_backgrounds(list(links))
     for link in links:
         if link.whole:
             joined.merge(link.container, link.contained)
@@ -47,6 +48,20 @@ def ranked(links: list[Link], merit: Callable[[int], Any]) -> list[int]:
     record = {(equals[link.better], equals[link.worse]) for link in links if link.better is not None}
     wins, losses = Counter(better for better, _ in record), Counter(worse for _, worse in record)
     return sorted(members, key=lambda i: (-losses[equals[i]], wins[equals[i]], merit(i)), reverse=True)
+
+
+def _without_shared_backgrounds(links: list[Link]) -> list[Link]:
+    """Less the links between near copies that each hold other pictures, since those are what they differ in."""
+    parts = defaultdict(set)
+    for link in links:
+        if not link.whole:
+            parts[link.container].add(link.contained)
+
+    def is_background(link: Link) -> bool:
+        first, second = parts[link.container], parts[link.contained]
+        return link.whole and link.agreement < EXACT and bool(first and second) and first.isdisjoint(second)
+
+    return [link for link in links if not is_background(link)]
 
 
 def _not_shared(uses: list[Link], sizes: Mapping[int, tuple[int, int]], group_of: Callable[[int], int]) -> list[Link]:
