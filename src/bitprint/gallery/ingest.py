@@ -42,7 +42,7 @@ class Ingest:
         self._database, self._indexer, self._replace, self._is_same_item = database, indexer, replace, is_same_item
         self._syncing, self._departures = departures is not None, departures or Departures()
         self._report = AddReport()
-        self._numbered: dict[int, str] = {}  # references that could not have the label of their file, and that label
+        self._numbered: list[tuple[int, str]] = []  # references that do not have a file's label, and that label
 
     def run(self, outcomes: Iterable[tuple[Job, Outcome]], progress: Callable[[], None] | None = None) -> AddReport:
         """Commit the outcomes, remove what has departed, and bring the index up to date."""
@@ -98,7 +98,7 @@ class Ingest:
             for other in references.select(sql, "digest = ? AND needs_original", outcome.digest):
                 self._renew(sql, other, outcome)
         if self._syncing and job.naming == "file" and reference.label != job.label:
-            self._numbered.setdefault(reference.id, str(job.label))
+            self._numbered.append((reference.id, str(job.label)))
         if self._replace:
             self._remove(sql, "label = ? AND id != ?", reference.label, reference.id)
 
@@ -134,7 +134,7 @@ class Ingest:
     def _reclaim_labels(self, sql: sqlite3.Connection) -> None:
         """Give "cover (2)" the label "cover" if that has come free."""
         renamed = {}
-        for reference_id, label in self._numbered.items():
+        for reference_id, label in self._numbered:
             if not references.first_id(sql, "label = ?", label):
                 for found in references.select(sql, "id = ? AND NOT named AND derived_label = ?", reference_id, label):
                     renamed[found.id] = references.save(sql, replace(found, label=label))

@@ -4,6 +4,7 @@ Each thing that SQLite's locks prevent is also prevented by a lock from `locks.p
 
 - IN_USE: a process that thinks it is the last to close deletes the log, under those still writing to it.
 - LOG_INDEX_IN_USE: a process that thinks it is the first to open empties the log's index, which others have mapped.
+- OPENING: a process opens the log while another is deleting it, or is still making its index.
 - WRITING: two processes write at once.
 - READING, LONG_READING: a checkpoint moves the log into the file, under a reader of an earlier state.
 
@@ -12,6 +13,7 @@ The first two are SQLite's own bytes ("WAL-mode File Format" and os_unix.c); the
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -21,13 +23,15 @@ from bitprint.storage.locks import FileLocks, Span, wait_for
 
 IN_USE = Span(2**30 + 2, 510)
 LOG_INDEX_IN_USE = Span(128)  # in the -shm file
-WRITING, READING, LONG_READING = Span(2**30 + 512), Span(2**30 + 514), Span(2**30 + 516)
+OPENING, WRITING, READING, LONG_READING = (Span(2**30 + 512 + offset) for offset in (0, 2, 4, 6))
 
 LOG_LIMIT = 1 << 22  # bytes of log at which a checkpoint is due
 READER_PATIENCE = 60  # seconds; a reader waits only while a log is recovered after a crash, or emptied at closing
 WRITER_POLL = 0.05  # seconds that a writer waits inside SQLite, where Ctrl-C does not reach it
 SHORT_READ = 0.2  # seconds after which a checkpoint leaves a slow reader to SQLite's own locks
 NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+# A passive reader gets these while the log's index is half written, since it cannot mend it.
+UNSETTLED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
 
 
 def connect(address: str, timeout: float = READER_PATIENCE) -> sqlite3.Connection:
@@ -58,20 +62,22 @@ class Connections:
             self.locks = FileLocks(file, not self.passive)
             self._held = [self.locks]
             opened.callback(self._close_descriptors)
+            _wait_for_lock(self.locks.share if self.passive else self.locks.take, OPENING)
             # A file in another mode, as VACUUM INTO makes, is locked whole for each write, and for the change to WAL.
             self.has_log = self.locks.head(19)[18:] == b"\2"
-            if self.has_log and not wait_for(partial(self.locks.share, IN_USE), READER_PATIENCE):
-                raise sqlite3.OperationalError("another program has locked the database")
+            if self.has_log:
+                _wait_for_lock(self.locks.share, IN_USE)
             try:
                 self.reader = self._open_passively() if self.passive else self._open("mode=rw")
             except sqlite3.OperationalError as error:
-                if self.passive or error.sqlite_errorcode & 0xFF not in NO_ROOM:
+                if self.passive or result_code(error) not in NO_ROOM:
                     raise
                 self.passive, self.reader = True, self._open_passively()
             opened.callback(self.reader.close)
             if self.has_log and not self.passive:  # only now, for an index that a crash left must first be emptied
                 self._held.append(FileLocks(self._log_index, False))
-                self._held[-1].share(LOG_INDEX_IN_USE)
+                _wait_for_lock(self._held[-1].share, LOG_INDEX_IN_USE)
+            self.locks.release(OPENING)
             opened.pop_all()
 
     @property
@@ -86,9 +92,29 @@ class Connections:
             self._writer = writer
         return self._writer
 
-    def is_outdated(self) -> bool:
-        """Whether a writer has come since SQLite was told that the files do not change."""
-        return self._fixed_at is not None and self._fixed_at != self._stamps()
+    def start_reading(self, lock: Span) -> bool:
+        """Begin a read that sees one moment. False if these connections cannot, and must be opened again."""
+        if not self.locks.share(lock):
+            _wait_for_lock(self.locks.share, lock)
+        if not self.passive and lock == READING:  # each statement begins its own, which is quicker
+            return True
+        if self._fixed_at is not None and self._fixed_at != self._stamps():  # a writer has come
+            return False
+        try:
+            self.reader.execute("BEGIN")
+            self.reader.execute("PRAGMA user_version").fetchall()
+        except sqlite3.OperationalError as error:
+            if result_code(error) not in UNSETTLED:
+                raise
+            return False
+        return True
+
+    def finish_reading(self) -> None:
+        """End a short read."""
+        try:
+            self.reader.rollback()
+        finally:
+            self.locks.release(READING)
 
     def begin(self) -> bool:
         """Start a write; False if it is another's turn."""
@@ -133,7 +159,7 @@ class Connections:
         if self.process != os.getpid():
             _INHERITED.append(self)
         else:
-            if not self.passive and self.locks.take(WRITING):
+            if not self.passive and wait_for(partial(self.locks.take, OPENING), SHORT_READ):
                 self.locks.release(IN_USE)
             for sql in filter(None, (self._writer, self.reader)):
                 sql.close()
@@ -144,8 +170,9 @@ class Connections:
         try:
             if "unix-none" in options:
                 sql.execute("PRAGMA locking_mode = EXCLUSIVE")  # which keeps the log's index in memory
-            sql.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves data in the drive's cache
-            sql.execute("PRAGMA user_version").fetchall()
+            if options == "mode=rw":
+                sql.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves data in the drive's cache
+                sql.execute("PRAGMA user_version").fetchall()  # the first read opens the log
         except BaseException:
             sql.close()
             raise
@@ -191,4 +218,14 @@ _INHERITED: list[Connections] = []
 
 def is_busy(error: BaseException) -> bool:
     """Whether SQLite failed only because another connection holds a lock."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+    return result_code(error) == sqlite3.SQLITE_BUSY
+
+
+def result_code(error: BaseException) -> int:
+    """SQLite's primary result code; 0 for another error."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _wait_for_lock(take: Callable[[Span], bool], span: Span) -> None:
+    if not wait_for(partial(take, span), READER_PATIENCE):
+        raise sqlite3.OperationalError("another process has kept the database locked for a minute")

@@ -5,8 +5,8 @@ import sqlite3
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,12 +18,12 @@ from bitprint.storage.connections import (
     LONG_READING,
     READER_PATIENCE,
     READING,
-    SHORT_READ,
     WRITER_POLL,
     Connections,
     connect,
     is_busy,
     may_write,
+    result_code,
 )
 from bitprint.storage.folder import FILE_NAME, create_database, has_gallery
 from bitprint.storage.locks import wait_for
@@ -88,7 +88,7 @@ class Database(ABC):
     def _transaction(self, patience: float) -> AbstractContextManager[sqlite3.Connection]: ...
 
     def _explanation(self, error: sqlite3.Error | OSError) -> GalleryError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if result_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedGalleryError(f"{self.name} is damaged: {error}; restore it from a backup")
         return GalleryError(f"{self.name}: {error}")
 
@@ -158,39 +158,35 @@ class FileDatabase(Database):
     def reading(self) -> Iterator[sqlite3.Connection]:
         try:
             with no_fork, self._read_lock:
-                connections = self._connections()
-                # A checkpoint holds the lock only for an instant. If it is stopped just then, go on without.
-                if not connections.locks.share(READING):
-                    wait_for(partial(connections.locks.share, READING), SHORT_READ)
-                if connections.is_outdated():
-                    self.suspend()
-                    with self.reading() as sql:
-                        yield sql
-                    return
+                if not self._start_reading():
+                    _until_settled(self._start_reading)
+                connections = self._open[0]
                 try:
                     yield connections.reader
                 finally:
-                    connections.locks.release(READING)
+                    connections.finish_reading()
         except (sqlite3.Error, OSError) as error:
             raise self._explanation(error) from error
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
+        def start() -> bool:
+            _close_all(opened)
+            opened.append(Connections(self.file))
+            return opened[0].start_reading(LONG_READING)
+
         self._check_open()
+        opened: list[Connections] = []
         with no_fork, self.explained():
-            while True:
-                with closing(Connections(self.file)) as connections:
-                    wait_for(partial(connections.locks.share, LONG_READING), READER_PATIENCE)
-                    if not connections.is_outdated():
-                        connections.reader.execute("BEGIN")
-                        schema.format_of(connections.reader)  # the first read fixes the moment
-                        yield connections.reader
-                        return
+            try:
+                _until_settled(start)
+                yield opened[0].reader
+            finally:
+                _close_all(opened)
 
     def suspend(self) -> None:
         """Close the connections until they are next needed."""
-        while self._open:
-            self._open.pop().close()
+        _close_all(self._open)
 
     def close(self) -> None:
         with no_fork, self._write_lock, self._read_lock, self.explained():
@@ -216,6 +212,15 @@ class FileDatabase(Database):
                 return False
             self.suspend()
             return True
+
+    def _start_reading(self) -> bool:
+        connections, started = self._connections(), False
+        try:
+            started = connections.start_reading(READING)
+        finally:
+            if connections.passive and not started:
+                self.suspend()
+        return started
 
     def _connections(self) -> Connections:
         """The caller holds the read lock."""
@@ -265,5 +270,14 @@ def _close_unused(opened: list[Connections], *locks: "threading.RLock") -> None:
             if not lock.acquire(blocking=False):
                 return
             held.callback(lock.release)
-        while opened:
-            opened.pop().close()
+        _close_all(opened)
+
+
+def _close_all(opened: list[Connections]) -> None:
+    while opened:
+        opened.pop().close()
+
+
+def _until_settled(start_reading: Callable[[], bool]) -> None:
+    if not wait_for(start_reading, READER_PATIENCE):
+        raise sqlite3.OperationalError("its log must be recovered by a process that may write to it")
