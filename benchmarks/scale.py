@@ -1,4 +1,4 @@
-"""A stored gallery at scale: time, accuracy, memory and disk; growth one add at a time; two cores; and kills.
+"""A stored gallery at scale: time, accuracy, memory and disk; growth one add at a time; two cores; kills; crowds.
 
 Give `--keep` a folder for the galleries. Past the pools' own pictures, they are filled with mosaics of four pool
 pictures' mirrored quarters, each different. Prints a line of JSON for each part. It needs Linux.
@@ -11,9 +11,11 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -175,7 +177,47 @@ def kills(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
     yield {"kills": 200, "acknowledged changes": changed, "faults": faults}
 
 
-PARTS = {part.__name__: part for part in (sizes, changes, growth, cores, kills)}
+def jostle(path: Path, picture: Path, name: str, pipe: Any) -> None:
+    """Add, close and open until killed, while a thread drops the process's POSIX locks as a copying tool would."""
+
+    def drop_locks() -> None:
+        while True:
+            for file in path.glob("gallery.sqlite*"):
+                with suppress(FileNotFoundError):
+                    file.open("rb").close()
+            time.sleep(0.001)
+
+    threading.Thread(target=drop_locks, daemon=True).start()
+    for step in range(10**6):
+        with Gallery(path) as gallery:
+            pipe.send(gallery.add(picture, f"{name} {step}").label)
+
+
+def crowds(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
+    """Three such writers at a time, each killed at a random moment."""
+    path, rng, acknowledged, faults = keep / "crowded", random.Random(0), set(), 0
+    shutil.rmtree(path, ignore_errors=True)
+    with Gallery(path) as gallery:
+        gallery.add(picture := data.unrelated[0])
+    for turn in range(100):
+        pipes = [multiprocessing.Pipe(duplex=False) for _ in range(3)]
+        calls = [(path, picture, f"{turn} {k}", theirs) for k, (_, theirs) in enumerate(pipes)]
+        writers = [multiprocessing.get_context("fork").Process(target=jostle, args=call) for call in calls]
+        for writer in writers:
+            writer.start()
+        for writer, (ours, _) in zip(writers, pipes, strict=True):
+            time.sleep(rng.uniform(0, 0.2))
+            writer.kill()
+            writer.join()
+            faults += writer.exitcode != -9
+            while ours.poll():
+                acknowledged.add(ours.recv())
+    with Gallery(path) as gallery:
+        faults += len(acknowledged - {reference.label for reference in gallery}) + len(gallery.verify())
+    yield {"kills": 300, "acknowledged adds": len(acknowledged), "faults": faults}
+
+
+PARTS = {part.__name__: part for part in (sizes, changes, growth, cores, kills, crowds)}
 
 
 def main() -> None:

@@ -64,6 +64,29 @@ def test_a_writer_keeps_its_turn_after_reading_its_own_files(stored, fork):
         pass
 
 
+def test_nobody_opens_the_log_while_another_is_making_or_deleting_it(stored, monkeypatch):
+    class Watched(sqlite3.Connection):
+        def close(self):
+            intrude()
+            super().close()
+
+    def connect(*arguments, **options):
+        intrude()
+        return real_connect(*arguments, factory=Watched, **options)
+
+    def intrude():
+        drop_locks(stored)
+        with pytest.raises(GalleryError, match="locked") as refusal:
+            Gallery(stored)
+        refusals.append(refusal)
+
+    real_connect, refusals = sqlite3.connect, []
+    monkeypatch.setattr(connections, "READER_PATIENCE", 0)
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    Gallery(stored).close()
+    assert len(refusals) == 2
+
+
 def test_a_snapshot_holds_still_after_its_process_has_read_the_files(stored, fork, monkeypatch):
     def reader():
         gallery = Gallery(stored)

@@ -3,6 +3,8 @@
 import errno
 import os
 import random
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -125,6 +127,16 @@ def test_a_damaged_label_or_metadata_is_reported_and_can_be_edited(stored, execu
         assert (code, "reference 2 is damaged" in err) == (1, True)
     assert command("edit", stored, "--id", 2, "--rename", "cover1", "--set", "a=2")[0] == 0
     assert command("check", stored)[0] == 0
+
+
+def test_the_damaged_cache_of_a_folder_is_made_again(command, covers_folder, tmp_path):
+    listed = command("list", covers_folder)
+    (file,) = (tmp_path / "cache").rglob("gallery.sqlite")
+    file.write_bytes(b"")
+    assert command("list", covers_folder) == listed
+    with closing(sqlite3.connect(file)) as sql, sql:
+        sql.execute("UPDATE copies SET jpeg = x'00'")
+    assert command("check", covers_folder)[0] == 0
 
 
 def test_no_damage_to_the_file_gives_another_answer_or_another_kind_of_error(stored, cover):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,14 +48,14 @@ def open_gallery(path: Path, writable: bool = False) -> "Gallery":
 
 
 def open_any(
-    path: Path, label_from: LabelSource = LabelSource.file, scheduler: str | None = None
+    path: Path, label_from: LabelSource = LabelSource.file, scheduler: str | None = None, verify_cache: bool = False
 ) -> "tuple[Gallery | ShardedGallery, int]":
     """Whichever kind of gallery is at the path, and how many of a folder's pictures could not be used."""
     from bitprint.cluster import is_sharded
     from bitprint.gallery import is_gallery
 
     if path.is_dir() and not (is_gallery(path) or is_sharded(path)):
-        return _remembered(path.resolve(), label_from)
+        return _remembered(path.resolve(), label_from, verify_cache)
     return open_stored(path, scheduler), 0
 
 
@@ -75,7 +76,7 @@ def key_values(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def _remembered(folder: Path, label_from: LabelSource) -> tuple["Gallery", int]:
+def _remembered(folder: Path, label_from: LabelSource, verify: bool) -> tuple["Gallery", int]:
     """The folder's pictures, through a gallery in the cache that follows it, so that only changes are described."""
     from bitprint.gallery import Gallery
     from bitprint.gallery.jobs import folder_jobs, with_label
@@ -104,10 +105,10 @@ def _remembered(folder: Path, label_from: LabelSource) -> tuple["Gallery", int]:
 
     try:
         place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds copies of the user's pictures
-        try:
-            return follow(Gallery(place))
-        except DamagedGalleryError:
-            shutil.rmtree(place)
-            return follow(Gallery(place))
+        with suppress(DamagedGalleryError):
+            if not (verify and Gallery(place).verify()):
+                return follow(Gallery(place))
+        shutil.rmtree(place)
+        return follow(Gallery(place))
     except (OSError, GalleryError):  # no room or no right to keep a cache: it only saves time
         return follow(Gallery())

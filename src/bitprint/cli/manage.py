@@ -179,7 +179,7 @@ def info(gallery_path: StoredGallery, as_json: AsJson = False) -> None:
 
 def check(gallery_path: AnyGallery, label_from: LabelFrom = LabelSource.file, as_json: AsJson = False) -> None:
     """Look for damage, and rate each reference from 0 to 100, worst first, with its weaknesses and twins."""
-    gallery, failures = open_any(gallery_path, label_from)
+    gallery, failures = open_any(gallery_path, label_from, verify_cache=True)
     checked = []
     with gallery:
         with progress("Verifying", None) as advance:

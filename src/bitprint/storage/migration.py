@@ -1,6 +1,7 @@
 """Bringing a gallery to the current format, and describing its references afresh for another model."""
 
 import json
+import logging
 import os
 import re
 import sqlite3
@@ -18,19 +19,36 @@ from bitprint.storage.database import Database, MemoryDatabase
 from bitprint.storage.references import Origin
 
 BATCH = 64  # references described for one commit
+WORTH_A_NOTICE = 500  # references; so many take a few seconds
+LOG = logging.getLogger("bitprint")
 
 
 def migrated(database: Database) -> Database:
-    """The database, converted if need be; or a converted copy in memory, if it is read-only."""
-    model = database.model
+    """The database, converted if need be; or a read-only converted copy in memory, if it cannot be written."""
     with database.reading() as sql:
-        if schema.is_current(sql, model):
+        if schema.is_current(sql, database.model):
             return database
-    if database.read_only:
-        copy = MemoryDatabase(model, database)
-        database.close()
-        migrated(copy).read_only, copy.name = True, database.name
-        return copy
+        (count,) = sql.execute("SELECT count(*) FROM refs").fetchone()
+    if count >= WORTH_A_NOTICE:
+        LOG.warning("%s: describing its %s references afresh for this model", database.name, f"{count:,}")
+    if not database.read_only:
+        try:
+            _convert(database)
+            return database
+        except GalleryError as error:
+            if isinstance(error, DamagedGalleryError):
+                raise
+            LOG.warning("%s; it is converted in memory, and is read-only", error)
+    copy = MemoryDatabase(database.model, database)
+    database.close()
+    copy.name = database.name
+    _convert(copy)
+    copy.read_only = True
+    return copy
+
+
+def _convert(database: Database) -> None:
+    model = database.model
     with database.writing(converting=True) as sql:
         schema.check_readable(sql, model, database.name)
         if schema.format_of(sql) == 1:
@@ -42,7 +60,6 @@ def migrated(database: Database) -> Database:
         )
     while _describe_batch(database):
         pass
-    return database
 
 
 def _upgrade_format_1(sql: sqlite3.Connection) -> None:
