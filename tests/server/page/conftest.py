@@ -13,7 +13,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from starlette.responses import JSONResponse
 
 DESKTOP = 1280
-PATIENCE = 12  # seconds
+PATIENCE = 90  # seconds: the first request may have to compile kernels
 VISIBLE = "return [...document.querySelectorAll(arguments[0])].filter((element) => element.checkVisibility())"
 
 

@@ -12,6 +12,7 @@ import { state, update, watch } from "./state.js";
 import { sentence } from "./words.js";
 
 const CANDIDATES = 4; // offered for each object
+const PLAUSIBLE = 0.2; // the p-value above which a further candidate is mere chance, and is not offered
 const IDS_AT_ONCE = 500;
 
 let made = 0;
@@ -66,7 +67,9 @@ export function objectsOf({ matches, ambiguous, unlisted, candidates, numbers, s
     ...ambiguous.map((rivals) => ["ambiguous", rivals]),
     ...unlisted.map((match) => ["unlisted", [match]]),
   ].map(([kind, tied], place) => {
-    const others = (candidates[place] ?? []).filter(({ label }) => !tied.some((match) => match.label === label));
+    const others = (candidates[place] ?? []).filter(
+      ({ label, p_value }) => p_value <= PLAUSIBLE && !tied.some((match) => match.label === label),
+    );
     return {
       id: ++made,
       number: numbers[place],

@@ -99,13 +99,15 @@ function light(number) {
 }
 
 const numberAt = ({ target }) => target.closest("[data-number]")?.dataset.number;
+const rowAt = (event) => $("objects").querySelector(`[data-number="${numberAt(event)}"]`);
 
 for (const id of ["frame", "objects"]) {
   $(id).onpointerover = (event) => light(numberAt(event));
   $(id).onpointerleave = ({ pointerType }) => pointerType === "mouse" && light(undefined);
 }
 $("objects").addEventListener("focusin", (event) => light(numberAt(event)));
-$("frame").onclick = (event) =>
-  $("objects")
-    .querySelector(`[data-number="${numberAt(event)}"]`)
-    ?.focus();
+$("frame").onclick = (event) => rowAt(event)?.focus();
+$("frame").addEventListener("pointerover", (event) => {
+  const [list, row] = [$("objects"), rowAt(event)];
+  if (row) list.scrollTop = row.offsetTop - (list.clientHeight - row.offsetHeight) / 2;
+});
