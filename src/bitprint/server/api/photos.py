@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 
 from bitprint.crops import crop
 from bitprint.gallery import Gallery
-from bitprint.gallery.recognizer import ALPHA
 from bitprint.images import encode_jpeg
 from bitprint.reading_order import in_reading_order
+from bitprint.recognition.options import ALPHA
 from bitprint.results import Status, summarize
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas

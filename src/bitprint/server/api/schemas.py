@@ -9,7 +9,8 @@ from starlette.requests import Request
 from bitprint import results
 from bitprint.counting import Kind
 from bitprint.errors import ArgumentError
-from bitprint.gallery.recognizer import ALPHA, MOST_CANDIDATES
+from bitprint.gallery.recognizer import MOST_CANDIDATES
+from bitprint.recognition.options import ALPHA
 from bitprint.server.api.shapes import model_of
 from bitprint.server.uploads import Upload
 

@@ -12,7 +12,7 @@ import { state, update, watch } from "./state.js";
 import { sentence } from "./words.js";
 
 const CANDIDATES = 4; // offered for each object
-const PLAUSIBLE = 0.2; // the p-value above which a further candidate is mere chance, and is not offered
+const PLAUSIBLE = 0.02; // the p-value above which a further candidate is mere chance, and is not offered
 const IDS_AT_ONCE = 500;
 
 let made = 0;

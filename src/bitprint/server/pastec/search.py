@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from bitprint.gallery import Gallery
-from bitprint.gallery.recognizer import ALPHA
 from bitprint.images import Picture, load
+from bitprint.recognition.options import ALPHA
 from bitprint.results import Match
 from bitprint.server.pastec.index import TAG, UNCHECKED_SIDE, Reply, checked_size, is_id, views_of
 from bitprint.server.uploads import Upload
