@@ -62,6 +62,20 @@ def test_an_ambiguous_table_is_refused(tmp_path, rows, message):
         table_of({"a": {}, "b": {}, "c": {}, "c ": {}}).read_changes(tmp_path / "t.csv")
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("5", 5), ("5.50", 5.5), ("5,5", 5.5), ("\uff15", 5), ("1,234", None), ("$5", None), ("#N/A", None)],
+)
+def test_a_column_of_numbers_takes_only_numbers(tmp_path, cell, value):
+    (path := tmp_path / "t.csv").write_text(f"label;price\na;{cell}\nb;{cell}\n", "utf-8")
+    table = table_of({"a": {"price": 4.5}, "b": {}})
+    if value is None:
+        with pytest.raises(TableError, match='line 2: "price" holds numbers'):
+            table.read_changes(path)
+    else:
+        assert table.read_changes(path) == ({"a": {"price": value}, "b": {"price": value}}, [])
+
+
 TEXT = st.text(st.sampled_from("aA é,;\"'=\n\r\t-0.1") | st.characters(codec="utf-8", min_codepoint=32), max_size=6)
 VALUE = TEXT | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.lists(TEXT)
 
