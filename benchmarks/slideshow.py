@@ -4,7 +4,7 @@ Each photo is fitted into a black frame and shown for a second. The unrelated ph
 """
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,12 +39,16 @@ def tracked(gallery: bitprint.Gallery, clip: Path, rate: int) -> dict[int, set[s
     return labels
 
 
-def tally(queries: list[Query], labels: dict[int, set[str]]) -> dict[str, int]:
-    counts = Counter({"shots found": 0, "false labels": 0})
-    for shot, query in enumerate(queries):
-        right = [query.is_right(label) for label in labels[shot]]
-        counts.update({"shots found": any(right), "false labels": right.count(False)})
-    return dict(counts)
+def tally(queries: list[Query], labels: dict[int, set[str]]) -> dict[str, object]:
+    """A label that the truth lacks is named with its photo, since a photo may show more than its truth says."""
+    found = sum(any(map(query.is_right, labels[shot])) for shot, query in enumerate(queries))
+    others = [
+        f"{label} in {query.photo.name}"
+        for shot, query in enumerate(queries)
+        for label in sorted(labels[shot])
+        if not query.is_right(label)
+    ]
+    return {"shots found": found, "other labels": others}
 
 
 def main() -> None:

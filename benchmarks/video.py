@@ -166,6 +166,7 @@ def main() -> None:
     parser.add_argument("gallery", type=Path, help="a stored gallery")
     parser.add_argument("--clutter", type=Path, help="photos that show no reference; by default the ground is drawn")
     parser.add_argument("--cast", default="", help="film only references whose labels start with this")
+    parser.add_argument("--absent", type=Path, help="look-alikes that are not in the gallery, for every other visit")
     parser.add_argument("--frames", type=int, default=900)
     parser.add_argument("--pace", type=float, default=1, help="how fast the objects move")
     parser.add_argument("--side", type=int, default=330, help="of the objects, in pixels")
@@ -175,6 +176,11 @@ def main() -> None:
     options = parser.parse_args()
     gallery, rng = bitprint.Gallery(options.gallery, read_only=True), np.random.default_rng(options.seed)
     visits = [replace(visit, side=options.side) for visit in plan(gallery, options.cast, options.frames, rng)]
+    if options.absent:
+        paths = find_pictures(options.absent)
+        visits[::2] = [
+            replace(one, label="", picture=load(paths[rng.integers(len(paths))]).rgb()) for one in visits[::2]
+        ]
     with TemporaryDirectory() as scratch:
         clip = options.clip or Path(scratch, "clip.mp4")
         if not clip.exists():
@@ -185,7 +191,7 @@ def main() -> None:
         if options.endure:
             endure(gallery, clip, options.endure)
         else:
-            compare(gallery, clip, visits, options.pace)
+            compare(gallery, clip, [visit for visit in visits if visit.label], options.pace)
 
 
 if __name__ == "__main__":

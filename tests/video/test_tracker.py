@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import bitprint
 from bitprint import synthetic
+from bitprint.recognition import pipeline
 from bitprint.verify.planes import box_of, project
 
 ground = cache(lambda: synthetic.clutter(0, (800, 450)))
@@ -32,8 +34,8 @@ def watch(gallery, frames, **options):
 
 
 def test_an_object_is_followed_closely_with_few_searches(covers_gallery, cover, monkeypatch):
-    searches, search = [], covers_gallery.recognize_all
-    monkeypatch.setattr(covers_gallery, "recognize_all", lambda *a, **k: searches.append(1) or search(*a, **k))
+    searches, search = [], pipeline.recognize_all
+    monkeypatch.setattr(pipeline, "recognize_all", lambda *given: searches.append(1) or search(*given))
     tracker, buffer = bitprint.Tracker(covers_gallery), ground().copy()
     for number in range(50):
         buffer[:] = filmed(cover(0), number=number)[..., ::-1]
@@ -42,7 +44,7 @@ def test_an_object_is_followed_closely_with_few_searches(covers_gallery, cover, 
         for track in update.tracks:
             assert track.corners == pytest.approx(corners_at(number, 200), abs=5)
             assert project(track.match.homography, box_of(360, 480)) == pytest.approx(track.corners)
-    assert len(searches) <= 5
+    assert 1 <= len(searches) <= 5
     assert (np.asarray(bitprint.draw(buffer, update.results)) != buffer).any()
 
 
@@ -90,6 +92,67 @@ def test_a_picture_swapped_in_place_ends_its_track(cover, kind, known):
     assert labels[10:] == [["second"] * known] * 10
 
 
+@pytest.fixture(scope="module")
+def editions():
+    """A gallery with the first of two editions, and the two."""
+    first, second = synthetic.card(0), synthetic.card(1)
+    gallery = bitprint.Gallery()
+    gallery.add(first, "first", channels="rgb")
+    assert gallery.recognize(filmed(second), channels="rgb").resembles
+    return gallery, first, second
+
+
+def test_a_look_alike_starts_no_track_though_some_frames_take_it_for_the_item(editions):
+    gallery, first, second = editions
+    # The item itself stands in for a frame that recognition gets wrong.
+    frames = [filmed(first if number % 8 in (5, 6) else second, number=number) for number in range(32)]
+    assert watch(gallery, frames) == ([[]] * 32, [])
+
+
+def test_the_item_is_named_when_it_takes_the_place_of_its_look_alike(editions):
+    gallery, first, second = editions
+    labels, events = watch(gallery, [filmed(second if number < 6 else first, number=number) for number in range(16)])
+    assert events == [("appear", "first", 6), ("disappear", "first", 15)]
+    assert labels[10:] == [["first"]] * 6
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_an_object_that_slides_in_is_named_only_once_all_of_it_can_be_judged(covers_gallery, cover, same):
+    picture = cover(0).copy()
+    if not same:
+        picture[:, :170] = picture[:, :170, ::-1]  # the part that comes into view last has other colours
+        assert covers_gallery.recognize(filmed(picture), channels="rgb").resembles
+    places = (box_of(240, 320) + np.array([min(-110 + 6 * number, 10), 60]) for number in range(26))
+    _, events = watch(covers_gallery, [synthetic.scene(ground(), [(picture, place)]) for place in places])
+    assert events == [("appear", "cover0", 0), ("disappear", "cover0", 25)] * same
+
+
+@pytest.mark.parametrize(("frames_each", "seconds_each", "confirm"), [(3, 0.1, 2), (1, 2, 1)])
+def test_every_shot_of_a_quick_slideshow_is_searched(covers_gallery, cover, frames_each, seconds_each, confirm):
+    tracker, named = bitprint.Tracker(covers_gallery, confirm=confirm), []
+    for shot in range(12):
+        frame = synthetic.scene(synthetic.clutter(shot % 2, (480, 360)), [(cover(shot % 6), corners_at(0, 240) * 0.8)])
+        for number in range(frames_each):
+            update = tracker.update(frame, "rgb", (shot + number / frames_each) * seconds_each)
+        named.append(update.tracks[-1].label)
+    assert named == [f"cover{shot % 6}" for shot in range(12)]
+
+
+@pytest.mark.parametrize(("alpha", "first_frame", "tracks"), [(None, 0, 1), (1e-5, 0, 0), (None, 5, 0)])
+def test_a_weak_match_starts_a_track_only_at_the_start_of_a_shot(
+    covers_gallery, cover, monkeypatch, alpha, first_frame, tracks
+):
+    def weakened(photo, question, answer=covers_gallery.answer):
+        return [
+            replace(result, candidates=tuple(replace(match, p_value=5e-4) for match in result.candidates))
+            for result in answer(photo, question)
+        ]
+
+    monkeypatch.setattr(covers_gallery, "answer", weakened)
+    small = synthetic.scene(ground(), [(cover(0), corners_at(0) * 0.6)])
+    assert len(watch(covers_gallery, [ground()] * first_frame + [small] * 4, alpha=alpha)[0][-1]) == tracks
+
+
 def test_two_copies_are_two_tracks_and_a_cut_keeps_a_track(covers_gallery, cover):
     labels, events = watch(covers_gallery, [filmed(cover(0), cover(0), number=n) for n in range(6)])
     assert (labels[-1], len(events)) == (["cover0"] * 2, 4)
@@ -122,7 +185,7 @@ def test_a_reference_that_is_removed_loses_its_track(cover):
     tracker, frame = bitprint.Tracker(gallery), filmed(cover(0))
     assert [tracker.update(frame) for _ in range(3)][-1].tracks
     gallery.remove("gone")
-    assert [event.kind for _ in range(70) for event in tracker.update(frame).events] == ["disappear"]
+    assert [event.kind for _ in range(50) for event in tracker.update(frame).events] == ["disappear"]
 
 
 @given(shots=st.lists(st.tuples(st.sampled_from([0, 1, None]), st.sampled_from([1, 7, 300, 800])), max_size=8))

@@ -40,8 +40,10 @@ def video(
     patience: Annotated[
         float, typer.Option(min=0, max=3600, help="Seconds that an object may be missed before it disappears.")
     ] = 0.5,
-    confirm: Annotated[int, typer.Option(min=1, help="Frames in which it must be recognised before it appears.")] = 2,
-    alpha: Annotated[float, typer.Option(help="The highest p-value that can start a track.")] = 1e-5,
+    confirm: Annotated[
+        int | None, typer.Option(min=1, help="Frames in which it must be recognised before it appears.  [default: 2]")
+    ] = None,
+    alpha: Annotated[float | None, typer.Option(help="The highest p-value that can start a track.")] = None,
     mirror: Annotated[bool, typer.Option("--mirror", help="Also look for flipped copies, as selfies have.")] = False,
 ) -> None:
     """Print a line of JSON whenever a reference appears in a video or disappears from it. Ctrl-C ends it cleanly."""
@@ -50,6 +52,7 @@ def video(
     from bitprint.video import Tracker
     from bitprint.video.recording import Recording
     from bitprint.video.sources import open_source
+    from bitprint.video.tracker import CONFIRM, SPARSE_SECONDS
 
     if not patience >= 0:
         raise ArgumentError("patience must be a number")
@@ -73,7 +76,10 @@ def video(
                         stack.enter_context(film.file(target))
                         recording = stack.enter_context(Recording(target, source.rate))
                     frames = round(patience * source.rate)
-                    tracker = Tracker(opened, confirm=confirm, patience=frames, alpha=alpha, mirror=mirror)
+                    needed = confirm or (
+                        1 if 1 / source.rate >= SPARSE_SECONDS else CONFIRM
+                    )  # a slide may be one frame
+                    tracker = Tracker(opened, confirm=needed, patience=frames, alpha=alpha, mirror=mirror)
                     _watch(source, tracker, recording, stopped, exposures.extend)
             except PictureError as error:
                 failures += 1

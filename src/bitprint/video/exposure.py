@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import cv2
 import numpy as np
 
+from bitprint.verify.planes import area_of, visible_part
 from bitprint.video.updates import Event, Update
 
 
@@ -91,13 +91,4 @@ def screen_share(outline: np.ndarray, size: tuple[int, int]) -> float:
     >>> screen_share(np.array([[-50, 0], [50, 0], [50, 50], [-50, 50]]), (100, 100))
     0.25
     """
-    polygon = list(outline / size)
-    for axis, sign, edge in ((0, 1, 0), (0, -1, 1), (1, 1, 0), (1, -1, 1)):  # Sutherland and Hodgman's clipping
-        corners, polygon = polygon, []
-        for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
-            start_depth, end_depth = sign * (start[axis] - edge), sign * (end[axis] - edge)
-            if start_depth >= 0:
-                polygon.append(start)
-            if start_depth * end_depth < 0:
-                polygon.append(start + (end - start) * start_depth / (start_depth - end_depth))
-    return cv2.contourArea(np.array(polygon, np.float32)) if len(polygon) > 2 else 0.0
+    return area_of(visible_part(outline, np.eye(3), size)) / (size[0] * size[1])

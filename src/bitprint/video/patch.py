@@ -1,7 +1,6 @@
-"""Following an object from frame to frame, and telling whether it still looks as it did when it was recognised.
+"""Following an object's motion from frame to frame.
 
-Each frame is compared with that one picture, not with the frame before, so errors do not add up and a slow change
-shows as plainly as a sudden one.
+Each frame is aligned with the one where the object was recognised, not with the last, so errors do not add up.
 """
 
 import math
@@ -11,21 +10,19 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from bitprint.images import to_grey
+from bitprint.images import fit_size, to_grey
 from bitprint.results import Match
-from bitprint.verify.planes import box_of, inside, project, scaling, shift
-from bitprint.video.frame import Frame, detail_of
+from bitprint.verify.planes import area_of, box_of, inside, inverse, project, scaling, shift, visible_part
+from bitprint.video.frame import Frame, detail_of, paint
 
-EXTENT = 128  # pixels of a patch: a hundred blocks or so
-BLOCK = 12  # pixels; about a word on a cover
+EXTENT, SMALLEST_SIDE = 128, 24  # pixels of a patch
+GLIMPSE = 32  # pixels; a word on a cover is a few of them
 CORNERS, FEWEST_CORNERS = 36, 8  # that are followed, and that must agree on the motion
 WINDOW, LEVELS = (13, 13), 3  # of Lucas-Kanade: it reaches about a quarter of the object's size in a frame
 TOLERANCE = 1.5  # pixels of the patch by which a corner may miss the common motion
 MOST_GROWTH = 1.6  # of the area in one frame; more is a wrong fit
-FLAT = 36.0  # variance of grey levels: a block with less is noise, and agrees with any other flat one
-ALIKE = 0.55  # the least likeness of a block that has not changed
-HUE_SHIFT = 20  # levels of red or blue against green, beyond the whole patch's shift, that make a block differ
 BLURRED = 0.55  # of its detail, under which a patch or a frame is too poor to judge by
+SOFT_PATCH, SOFT_FRAME = 0.8, 0.92  # and shares that mean the same when both lose detail together, as in a jolt
 STEADINESS = 0.8  # of the last move that the next is expected to repeat
 
 
@@ -34,61 +31,60 @@ class Patch:
 
     Attributes:
         match: the recognition, moved to where the object was last followed to.
-        changed: the share of its blocks in view that then looked different; 1 when it could not be followed.
-        blurred: whether the picture was then too poor to say that it had gone.
+        blurred: whether the picture was then too poor to judge by.
+        velocity: (x, y) by which it is expected to move in the next frame.
     """
 
     def __init__(self, frame: Frame, match: Match, velocity: np.ndarray | None = None) -> None:
         self.match = self._first = match
-        self.changed, self.blurred = 0.0, False
+        self.blurred = False
         self.velocity = np.zeros(2) if velocity is None else velocity
-        seen = match.corners.clip(0, frame.picture.size)
+        seen = match.content_corners.clip(0, frame.picture.size)
         span = np.maximum(np.ptp(seen, axis=0), 1)
-        width, height = np.maximum(np.rint(span * EXTENT / math.sqrt(span.prod()) / BLOCK), 2).astype(int) * BLOCK
-        self._size = (int(width), int(height))
+        width, height = np.maximum(np.rint(span * EXTENT / math.sqrt(span.prod())), SMALLEST_SIDE).astype(int).tolist()
+        self._size = (width, height)
         self._pose = shift(*seen.min(0)) @ scaling(*span / self._size)
-        self._from_first = np.linalg.inv(self._pose)
+        self._from_first = inverse(self._pose)
 
-        colour = frame.view(self._pose, self._size)
-        self._grey, self._blocks, self._sharpness = to_grey(colour), _Blocks(colour), frame.sharpness
+        self._grey = to_grey(frame.view(self._pose, self._size))
+        self._sharpness, self._detail = frame.sharpness, detail_of(self._grey)
         self._mask = np.zeros_like(self._grey)
         supported = project(self._from_first, match.points).astype(np.int32)
         cv2.fillConvexPoly(self._mask, cv2.convexHull(supported), 1)
         self._corners = cv2.goodFeaturesToTrack(self._grey, CORNERS, 0.02, EXTENT / 16, mask=self._mask)
-        rows, columns = np.indices(self._blocks.variance.shape).reshape(2, -1)
-        self._centres = (np.stack([columns, rows], 1) + 0.5) * BLOCK
-        self._own = within(match.corners, project(self._pose, self._centres), 0.93)
+
+        small = fit_size(self._size, GLIMPSE / EXTENT)
+        self._from_glimpse, own = scaling(*np.divide(self._size, small)), np.zeros(small[::-1], np.uint8)
+        paint(own, project(inverse(self._pose @ self._from_glimpse), match.content_corners), 1)
+        self._own = cv2.erode(own, None, iterations=2)  # the ground beside it may move
 
     def follow(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
-        """Find the object in the next frame. What lies under the outlines in `covers` may differ."""
+        """Find the object in the next frame, or else leave it where it was. `covers` may hide parts of it."""
         guess = shift(*self.velocity) @ self._pose
-        pose = self._aligned(frame, guess, covers)
-        self.changed, self.blurred = 1.0, frame.sharpness < BLURRED * self._sharpness
+        grey = to_grey(frame.view(guess, self._size))
+        pose = self._aligned(grey, guess, covers)
+        self.blurred = frame.sharpness < BLURRED * self._sharpness
         if pose is None:
             self.velocity = self.velocity * 0.5
             return
-        colour, places = frame.view(pose, self._size), project(pose, self._centres)
-        differs = self._blocks.differ_from(_Blocks(colour), self._own)
-        judged = self._own & inside(frame.box, places)
-        in_view = np.count_nonzero(judged)
-        for cover in covers:
-            judged &= ~(differs & within(cover, places, 1.1))
-        if np.count_nonzero(judged) < max(in_view / 4, FEWEST_CORNERS):
-            return
-        self.changed = float(differs[judged].mean())
-        self.blurred |= self.changed < 0.75 and detail_of(to_grey(colour)) < BLURRED * detail_of(self._grey)
+        detail = detail_of(grey) / (self._detail + 1e-6)
+        self.blurred |= detail < BLURRED or (detail < SOFT_PATCH and frame.sharpness < SOFT_FRAME * self._sharpness)
         middle = np.array([self._size]) / 2
         self.velocity = STEADINESS * (project(pose, middle) - project(self._pose, middle))[0]
-        self._pose, self.match = pose, moved(self._first, pose @ self._from_first)
+        self._pose, self.match = pose, moved(self._first, pose @ self._from_first, frame)
 
-    def _aligned(self, frame: Frame, guess: np.ndarray, covers: Sequence[np.ndarray]) -> np.ndarray | None:
+    def glimpse(self, frame: Frame) -> np.ndarray:
+        """A few RGB pixels of the object as the frame has it: enough to tell that nothing has happened to it."""
+        pixels = cv2.blur(frame.view(self._pose @ self._from_glimpse, self._own.shape[::-1]), (3, 3))
+        return cv2.bitwise_and(pixels, pixels, mask=self._own)
+
+    def _aligned(self, grey: np.ndarray, guess: np.ndarray, covers: Sequence[np.ndarray]) -> np.ndarray | None:
         if self._corners is None or len(self._corners) < FEWEST_CORNERS:
             return None
         corners = self._corners
         for cover in covers:  # corners that another object may hide would go along with it
             clear = corners[~within(cover, project(guess, corners[:, 0]), 1.1)]
             corners = clear if len(clear) >= 2 * FEWEST_CORNERS else corners
-        grey = to_grey(frame.view(guess, self._size))
         (mean, spread), (wanted_mean, wanted_spread) = (
             np.ravel(cv2.meanStdDev(pixels, mask=self._mask)) for pixels in (grey, self._grey)
         )
@@ -108,34 +104,16 @@ class Patch:
         return guess @ step if cv2.isContourConvex(box) and 1 / MOST_GROWTH < growth < MOST_GROWTH else None
 
 
-class _Blocks:
-    """A patch's statistics, block by block."""
-
-    def __init__(self, colour: np.ndarray) -> None:
-        self.grey = cv2.GaussianBlur(to_grey(colour).astype(np.float32), (5, 5), 1)
-        self.mean = _block_means(self.grey)
-        self.variance = _block_means(self.grey * self.grey) - self.mean**2
-        means = _block_means(colour).astype(np.float32).reshape(-1, 3)
-        self.hue = means[:, ::2] - means[:, 1:2]
-
-    def differ_from(self, other: "_Blocks", own: np.ndarray) -> np.ndarray:
-        """Which blocks show something else, in their pattern (the structure term of SSIM) or in their colour."""
-        covariance = _block_means(self.grey * other.grey) - self.mean * other.mean
-        gain = math.sqrt((self.variance.mean() + 1) / (other.variance.mean() + 1))
-        likeness = (2 * gain * covariance + FLAT) / (self.variance + gain**2 * other.variance + FLAT)
-        drift = other.hue * gain - self.hue
-        drift -= (own @ drift / max(own.sum(), 1)).clip(-HUE_SHIFT, HUE_SHIFT)  # white balance
-        return (likeness.ravel() < ALIKE) | (np.abs(drift) > HUE_SHIFT).any(1)
-
-
-def moved(match: Match, motion: np.ndarray) -> Match:
-    """A match as it is after the photo has moved by a homography."""
+def moved(match: Match, motion: np.ndarray, frame: Frame) -> Match:
+    """A match as it is in a frame, to which a homography has moved it."""
     homography = motion @ match.homography
+    reference = project(inverse(match.homography), match.corners)
     return replace(
         match,
         homography=homography / homography[2, 2],
         corners=project(motion, match.corners),
         content_corners=project(motion, match.content_corners),
+        coverage=round(area_of(visible_part(reference, homography, frame.picture.size)) / area_of(reference), 3),
         points=project(motion, match.points),
         differences=np.array([project(motion, outline) for outline in match.differences]).reshape(-1, 4, 2),
     )
@@ -144,9 +122,4 @@ def moved(match: Match, motion: np.ndarray) -> Match:
 def within(outline: np.ndarray, points: np.ndarray, growth: float) -> np.ndarray:
     """Which points are in an outline, mirrored or not, that is grown about its middle."""
     middle = outline.mean(0)
-    grown = middle + growth * (outline - middle)
-    return inside(grown if cv2.contourArea(grown.astype(np.float32), oriented=True) > 0 else grown[::-1], points)
-
-
-def _block_means(pixels: np.ndarray) -> np.ndarray:
-    return cv2.resize(pixels, (pixels.shape[1] // BLOCK, pixels.shape[0] // BLOCK), interpolation=cv2.INTER_AREA)
+    return inside(middle + growth * (outline - middle), points)

@@ -1,6 +1,7 @@
 """Recognise now and then, and follow in between."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import count
 from time import monotonic
 from typing import Any
@@ -8,18 +9,22 @@ from typing import Any
 import numpy as np
 
 from bitprint.errors import ArgumentError
-from bitprint.gallery.recognizer import ALPHA, Question, Recognizer
+from bitprint.gallery.recognizer import Question, Recognizer
 from bitprint.images import Channels, PictureLike, load
-from bitprint.results import Match
+from bitprint.recognition.options import ALPHA
+from bitprint.results import Match, Result
+from bitprint.verify.entry import Entry
 from bitprint.verify.planes import overlap
 from bitprint.video.frame import Frame
-from bitprint.video.lookout import Lookout
+from bitprint.video.lookout import Lookout, Search
 from bitprint.video.patch import moved, within
-from bitprint.video.trail import URGENT, Trail
+from bitprint.video.trail import MOST_REFUSALS, Trail
 from bitprint.video.updates import Event, Track, Update
 
-START_ALPHA = 1e-5  # a video gives chance hundreds of tries, and the next frame is too alike to be a second opinion
+START_ALPHA = 1e-5  # a shot gives chance hundreds of tries, and the next frame is too alike to be a second opinion
 CONFIRM, PATIENCE = 2, 15  # frames; the second is half a second of ordinary video
+SPARSE_SECONDS = 0.4  # between frames, from which they are a series of photos rather than a film
+TIGHT, WIDE = 0.1, 1.0  # margins of a crop, as shares of the object's size. The first just holds its outermost points
 SAME_OBJECT = 0.5  # the overlap from which two outlines with one label are one object
 LEAVING = 0.5  # an object that is lost with no more of it in the frame is not searched for elsewhere
 OUSTING = 2  # further recognitions needed to take the place of an object that still looks like itself
@@ -32,7 +37,8 @@ class Tracker:
         gallery: it may be changed meanwhile.
         confirm: in how many frames an object must be recognised before it appears.
         patience: for how many frames it may be missed before it disappears.
-        alpha: the highest p-value that can start a track. A photo's usual level is enough to keep one.
+        alpha: the highest p-value that can start a track. By default it is 0.00001, or a photo's 0.001 in the first
+            frame of a shot if a closer look agrees. A photo's level is always enough to keep a track.
         mirror, labels, where: as for `Gallery.recognize`.
     """
 
@@ -42,21 +48,22 @@ class Tracker:
         *,
         confirm: int = CONFIRM,
         patience: int = PATIENCE,
-        alpha: float = START_ALPHA,
+        alpha: float | None = None,
         mirror: bool = False,
         labels: Iterable[str] | str | None = None,
         where: Mapping[str, Any] | None = None,
     ) -> None:
         if confirm < 1 or patience < 0:
             raise ArgumentError(f"confirm must be 1 or more and patience 0 or more, not {confirm} and {patience}")
-        selection = Question.of(alpha, mirror, labels, where).selection
-        wanted = selection.labels if selection else None
-        self._options: dict[str, Any] = {"mirror": mirror, "labels": wanted, "where": where}
-        self._alpha, self._options["alpha"] = alpha, max(alpha, ALPHA)
+        self._alpha = START_ALPHA if alpha is None else alpha
+        self._shot_alpha = ALPHA if alpha is None else alpha
+        self._question = Question.of(self._alpha, mirror, labels, where)
+        self._question = replace(self._question, alpha=max(self._alpha, ALPHA))
         self._gallery, self._confirm, self._patience = gallery, confirm, patience
         self._trails: list[Trail] = []
         self._lookout, self._numbers, self._ids = Lookout(), count(), count(1)
         self._started: float | None = None
+        self._last_time: float | None = None  # as the caller gave it
 
     def update(self, frame: PictureLike, channels: Channels = None, time: float | None = None) -> Update:
         """Take the next frame, and return the objects in it and the events that it settles.
@@ -69,15 +76,16 @@ class Tracker:
         self._started = self._started or monotonic()
         picture = load(frame, channels)
         now = Frame(picture, next(self._numbers), monotonic() - self._started if time is None else float(time))
+        sparse = time is not None and self._last_time is not None and time - self._last_time >= SPARSE_SECONDS
+        self._last_time = time
         lost = self._follow(now)
         for trail in list(self._trails):
             if trail.needs_check(now):
                 self._check(now, trail)
         outlines = [trail.match.corners for trail in self._trails if trail.is_seen]
-        unexplained = any(not trail.is_seen and not self._rivals_of(trail, now) for trail in lost)
-        if self._lookout.is_due(now, outlines, unexplained):
-            for result in self._gallery.recognize_all(picture, **self._options):
-                self._take(now, result.candidates[: result.tied])
+        unexplained = any(not trail.is_present and not self._rivals_of(trail, now) for trail in lost)
+        if search := self._lookout.search_due(now, outlines, unexplained, sparse):
+            self._search(now, self._shot_alpha if search is Search.NEW_SHOT else self._alpha)
         events = self._settle(now)
         shown = (trail for trail in self._trails if trail.is_held and not self._is_displaced(trail, now))
         tracks = sorted((Track(trail.id, trail.match) for trail in shown if trail.id), key=lambda track: track.id)
@@ -100,45 +108,85 @@ class Tracker:
         others = (other.match.corners for other in self._trails if other is not trail and other.is_seen)
         return [outline for outline in others if overlap(outline, trail.match.corners) > 0]
 
+    def _search(self, frame: Frame, alpha: float) -> None:
+        """Recognise the whole frame. A weak match starts a trail only if a closer look finds it, within `alpha`."""
+        for result in self._gallery.answer(frame.picture, replace(self._question, everything=True, unlisted=True)):
+            if not self._take(frame, result) and (weak := result.best) and weak.p_value <= self._shot_alpha:
+                looks = (self._look_at(frame, weak.content_corners, margin, []).best for margin in (TIGHT, WIDE))
+                if closer := next((one for one in looks if one and _agree(one, weak) and one.p_value <= alpha), None):
+                    self._start(frame, closer)
+
     def _check(self, frame: Frame, trail: Trail) -> None:
         """Recognise one object's place, which is much quicker than searching the frame."""
-        trail.note_try(frame)
-        outline = trail.match.corners + (0 if trail.is_seen else trail.patch.velocity)
+        if not self._entry_of(trail.match):
+            trail.abandon()
+            return
+        outline = trail.match.content_corners + (0 if trail.is_present else trail.patch.velocity)
         others = [other for other in self._overlapping(trail) if within(other, outline, 1.2).sum() < 3]
-        if crop := frame.crop(outline, others):  # or a plainer neighbour would be the answer
-            result = self._gallery.recognize(crop[0], **self._options)
-            answer = result.candidates[: result.tied]
-            if not others or any(match.label == trail.match.label for match in answer):  # paint has edges of its own
-                self._take(frame, tuple(moved(match, crop[1]) for match in answer))
+        result = self._look_at(
+            frame, outline, TIGHT, others
+        )  # without painting, a plainer neighbour might be the answer
+        if others and not any(match.label == trail.match.label for match in result.candidates[: result.tied]):
+            result = Result("unknown")  # paint has edges of its own
+        trail.note_try(frame, inconclusive=not (result.tied or result.resembles))
+        self._take(frame, result)
 
-    def _take(self, frame: Frame, answer: tuple[Match, ...]) -> None:
-        """Renew the trail that a recognition belongs to, or start one. A tie can renew a trail but not start one."""
-        for match in answer:
-            if trail := self._owner(frame, match, may_jump=len(answer) == 1):
-                if trail.recognized_at != frame.number and (len(answer) == 1 or trail.id):
-                    trail.renew(frame, match)
-                return
-        if len(answer) == 1 and answer[0].p_value <= self._alpha:
-            self._trails.append(Trail(frame, answer[0]))
+    def _look_at(self, frame: Frame, outline: np.ndarray, margin: float, without: list[np.ndarray]) -> Result:
+        """The answer for the part of the frame around an outline, in the frame's coordinates."""
+        if not (crop := frame.crop(outline, margin, without)):
+            return Result("unknown")
+        (result,) = self._gallery.answer(crop[0], self._question)
+        matches = tuple(moved(match, crop[1], frame) for match in result.candidates[: result.tied])
+        return Result(
+            result.status, matches, result.tied, resembles=result.resembles and moved(result.resembles, crop[1], frame)
+        )
+
+    def _take(self, frame: Frame, result: Result) -> bool:
+        """Give a result to the trail that it belongs to, or start one. Returns False if it is too weak for either.
+
+        A tie can renew a trail but not start one. A look-alike gets a trail too, so that it is known in a poorer frame.
+        """
+        if (look_alike := result.resembles) and (entry := self._entry_of(look_alike)):
+            if trail := self._owner(frame, look_alike, may_jump=False):
+                trail.refute(frame, look_alike, entry)
+            elif trail := self._start(frame, look_alike):
+                trail.refute(frame, look_alike, entry, MOST_REFUSALS)
+            return True
+        for match in result.candidates[: result.tied]:
+            if trail := self._owner(frame, match, may_jump=result.tied == 1):
+                is_due = trail.recognized_at != frame.number and (result.tied == 1 or trail.id)
+                if is_due and (entry := self._entry_of(match)):
+                    trail.renew(frame, match, entry)
+                return True
+        return bool(result.best and result.best.p_value <= self._alpha and self._start(frame, result.best))
+
+    def _start(self, frame: Frame, match: Match) -> Trail | None:
+        if not (entry := self._entry_of(match)):
+            return None
+        self._trails.append(Trail(frame, match, entry, self._gallery.catalogue().model))
+        return self._trails[-1]
+
+    def _entry_of(self, match: Match) -> Entry | None:
+        """A match's reference; None if it has been removed meanwhile."""
+        return next(iter(self._gallery.catalogue().entries([match.reference_id])), None)
 
     def _owner(self, frame: Frame, match: Match, may_jump: bool) -> Trail | None:
         """The trail with a match's label that is at its place, or else the nearest that is being missed."""
         same = [trail for trail in self._trails if trail.match.label == match.label]
         same.sort(key=lambda trail: float(np.abs(trail.match.corners.mean(0) - match.corners.mean(0)).sum()))
-        here = [trail for trail in same if overlap(trail.match.corners, match.corners) > SAME_OBJECT]
-        return next(iter(here + [trail for trail in same if may_jump and not trail.is_seen]), None)
+        here = [trail for trail in same if _agree(trail.match, match)]
+        return next(iter(here + [trail for trail in same if may_jump and not trail.is_present and trail.id]), None)
 
     def _settle(self, frame: Frame) -> list[Event]:
         """Confirm and end trails. A picture's disappearance comes before the appearance of the one swapped for it."""
         events: list[Event] = []
         for trail in list(self._trails):
-            if trail.id is None and trail.recognized_at == frame.number:
+            if trail.id is None and trail.recognized_at == frame.number and trail.is_seen and not trail.is_entering:
                 events += self._admit(frame, trail)
         for trail in list(self._trails):
             trail.close_frame(frame)
-            unconfirmed = trail.id is None and frame.number - trail.recognized_at > URGENT
-            if unconfirmed or trail.missed(frame) > self._patience:
-                events += self._end(trail)
+            if trail.missed(frame) > self._patience if trail.id else trail.is_stale(frame):
+                events += self._end(trail, keep=trail.is_look_alike and trail.id is not None)
         return events
 
     def _admit(self, frame: Frame, trail: Trail) -> list[Event]:
@@ -151,10 +199,12 @@ class Tracker:
         trail.id, (match, number, time) = next(self._ids), trail.first
         return [*events, Event("appear", Track(trail.id, match), number, time)]
 
-    def _end(self, trail: Trail) -> list[Event]:
-        self._trails.remove(trail)
-        match, number, time = trail.last
-        return [Event("disappear", Track(trail.id, match), number, time)] if trail.id else []
+    def _end(self, trail: Trail, keep: bool = False) -> list[Event]:
+        """End a trail's track, if it has one. With `keep`, the object is still followed."""
+        (match, number, time), track, trail.id = trail.last, trail.id, None
+        if not keep:
+            self._trails.remove(trail)
+        return [Event("disappear", Track(track, match), number, time)] if track else []
 
     def _rivals_of(self, trail: Trail, frame: Frame) -> list[Trail]:
         """Other objects that were recognised in its place in this frame."""
@@ -163,3 +213,8 @@ class Tracker:
 
     def _is_displaced(self, trail: Trail, frame: Frame) -> bool:
         return not trail.is_seen and bool(self._rivals_of(trail, frame))
+
+
+def _agree(first: Match, second: Match) -> bool:
+    """Whether two matches are of one object."""
+    return first.label == second.label and overlap(first.corners, second.corners) > SAME_OBJECT

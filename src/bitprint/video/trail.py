@@ -5,37 +5,55 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from bitprint.features.keypoints import CANVAS
+from bitprint.model import Model
 from bitprint.results import Match
-from bitprint.verify.planes import overlap
+from bitprint.verify.comparison import compare
+from bitprint.verify.entry import Entry
+from bitprint.verify.measurements import Appearance, appearance_of
+from bitprint.verify.overlay import Overlay, overlay_of
+from bitprint.verify.planes import GRID, area_of, inside, overlap, project, scaling
 from bitprint.video.frame import Frame
-from bitprint.video.patch import Patch
+from bitprint.video.patch import Patch, within
 
 SAME_PLACE = 0.6  # the share of the larger of two outlines that they have in common
-NOTICEABLE = 0.04  # of its blocks: when this many more have changed since the last try, it is recognised again
-# With more of its blocks changed, only recognition can vouch for it: bit by bit, as by a hand or glare; or within
-# one frame, as by a swap for a card with the same frame.
-UNLIKE, ABRUPT = 0.3, 0.09
-CHECK_PERIOD = 20  # frames after which it is recognised again, though it looks the same
+# Shares of the agreement with its reference that it had when it was recognised: with less than the first it is gone,
+# and with more than the second it needs no recognition to vouch for it.
+PRESENT, INTACT = 0.4, 0.85
+NOTICEABLE = 0.06  # of that agreement: when this much more is lost than at the last try, it is recognised again
+LEAST_IN_VIEW = 0.25  # of an object, not hidden by other objects
+JUDGE_PERIOD = 8  # frames for which a judgement stands, while no pixel of a glimpse changes by more than
+UNCHANGED = 24  # this many levels
+CHECK_PERIOD = 30  # frames after which it is recognised again, though it looks the same
 RETRY_PERIOD = 5  # the fewest frames between tries, so that a finger moving over it does not cost one in each
 MOST_FAILURES = 8  # tries in a row, on sharp frames, after which looking the same no longer counts
+MOST_REFUSALS = (
+    4  # that are remembered. Each takes one recognition to undo, so a lucky frame does not name a look-alike
+)
+ENTERING = 0.002  # of an object that comes into view in one frame, while it is sliding in
 HOLD = 1  # frames for which a missed object stays among the tracks, unless blur explains it
 URGENT = 2  # frames after it was last seen or, if unconfirmed, recognised, in each of which it is tried again
 
 
 class Trail:
-    """Attributes:
-    id: None until it is confirmed.
-    sightings: in how many frames it was recognised.
-    is_held: whether it is to be shown.
-    first, last: (match, frame number, time) of when it was seen.
+    """An object that is followed: a track, one that is not yet confirmed, or a look-alike of a reference.
+
+    Attributes:
+        id: None until it is confirmed.
+        sightings: in how many frames it was recognised since it was last taken for another item.
+        is_present: whether the latest frame shows its reference's design at its place.
+        is_entering: whether more of it is still coming into view. That part may show it to be another item.
+        is_held: whether it is to be shown.
+        first, last: (match, frame number, time) of when it was seen.
     """
 
-    def __init__(self, frame: Frame, match: Match) -> None:
+    def __init__(self, frame: Frame, match: Match, entry: Entry, model: Model) -> None:
         self.id: int | None = None
-        self.patch, self.sightings, self.is_held = Patch(frame, match), 1, True
+        self.patch, self._model = Patch(frame, match), model
+        self.sightings, self._refusals, self._refused_at = 0, 0, -1
+        self.is_held, self.is_entering = True, False
         self.first = self.last = (match, frame.number, frame.time)
-        self.recognized_at = self._tried_at = frame.number
-        self._changed_then, self._failures, self._allowed = 0.0, 0, UNLIKE
+        self.renew(frame, match, entry)
 
     @property
     def match(self) -> Match:
@@ -44,49 +62,146 @@ class Trail:
 
     @property
     def is_seen(self) -> bool:
-        """Whether the latest frame shows it."""
-        return self.patch.changed <= self._allowed and self._failures < MOST_FAILURES
+        """Whether the latest frame shows it, and it is taken for its reference's item."""
+        return self._looks_same and not self._refusals and self._failures < MOST_FAILURES
+
+    @property
+    def is_look_alike(self) -> bool:
+        """Whether it is there, but is taken for another item on its reference's design."""
+        return self.is_present and self._refusals > 0
 
     def follow(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
-        """Move on to the next frame, as `Patch.follow` does."""
-        before = self.patch.changed
+        """Move on to the next frame, and judge it there as a photo is judged. Outlines in `covers` may hide parts."""
+        coverage = self.match.coverage
         self.patch.follow(frame, covers)
-        if self.is_seen:
-            self._allowed = before + ABRUPT if self.patch.changed > before + ABRUPT else UNLIKE
+        self.is_entering = self.match.coverage > coverage + ENTERING
+        glimpse = self.patch.glimpse(frame)
+        is_same = cv2.norm(glimpse, self._glimpse, cv2.NORM_INF) <= UNCHANGED
+        if not (is_same and frame.number - self._judged_at < JUDGE_PERIOD):
+            self._glimpse, self._judged_at = glimpse, frame.number
+            self._judge(frame, covers)
+        if self.is_present:
+            self._present_at = frame.number
 
     def missed(self, frame: Frame) -> int:
         """For how many frames it has not been seen."""
         return 0 if self.is_seen else frame.number - self.last[1]
 
+    def is_stale(self, frame: Frame) -> bool:
+        """Whether an unconfirmed object has gone, or has not been recognised again in time."""
+        if self._refusals or self.is_entering:
+            return frame.number - self._present_at > URGENT
+        return frame.number - self._active_at > URGENT
+
     def close_frame(self, frame: Frame) -> None:
         """Note the outcome of a frame. Blur keeps an object on show, but does not bring one back."""
-        self.is_held = self.missed(frame) <= HOLD or (self.is_held and self.patch.blurred)
+        blur_explains = self.is_held and self.patch.blurred and not self._refusals
+        self.is_held = self.missed(frame) <= HOLD or blur_explains
         if self.is_seen:
             self.last = (self.match, frame.number, frame.time)
+        if self.is_entering:
+            self._active_at = frame.number
 
     def needs_check(self, frame: Frame) -> bool:
         """Whether to recognise its place again in this frame."""
         waited = frame.number - self._tried_at
-        if self.recognized_at == frame.number:
-            return False
-        if self.id is None or not self.is_seen:
+        if self.is_look_alike and self._looks_same:  # it may be cleared, a recognition at a time
+            decided = max(self._refused_at, self.recognized_at) >= self._tried_at  # or the last try found nothing
+            return not self.patch.blurred and (decided or waited >= RETRY_PERIOD)
+        if self.id is None:
+            return not self.is_present or (not self._refusals and (not self.is_entering or waited >= RETRY_PERIOD))
+        if not self.is_seen:
             return self.missed(frame) <= URGENT or waited >= RETRY_PERIOD
-        doubted = self._failures or self.patch.changed >= self._changed_then + NOTICEABLE
+        doubted = self._failures or self._kept <= self._kept_then - NOTICEABLE
         return waited >= (RETRY_PERIOD if doubted else CHECK_PERIOD)
 
-    def note_try(self, frame: Frame) -> None:
-        """Its place is about to be recognised again. That counts as a failure until it is renewed."""
-        self._failures += not self.patch.blurred
-        self._tried_at, self._changed_then = frame.number, self.patch.changed
+    def note_try(self, frame: Frame, inconclusive: bool) -> None:
+        """Its place was recognised again. That counts as a failure until it is renewed.
 
-    def renew(self, frame: Frame, match: Match) -> None:
+        A faint object is not found in every crop. So if the try was `inconclusive`, and the object is the same item and
+        as plain as when it was recognised, that counts as a sighting.
+        """
+        self._tried_at, self._kept_then = frame.number, min(self._kept, 1)
+        if inconclusive and self.is_seen and self._kept >= INTACT:
+            self._count_sighting(frame)
+        else:
+            self._failures += not self.patch.blurred
+
+    def renew(self, frame: Frame, match: Match, entry: Entry) -> None:
         """It was recognised in this frame."""
-        self.patch = Patch(frame, match, self.patch.velocity)
-        self.sightings += 1
-        self.recognized_at = self._tried_at = frame.number
-        self._changed_then, self._failures, self._allowed = 0.0, 0, UNLIKE
+        if self._refusals and (self._refused_at == frame.number or not self.patch.blurred):
+            self._refusals -= 1
+        self._anchor(frame, match, entry)
+        if not self.sightings and self.id is None:
+            self.first = (match, frame.number, frame.time)
+        self._count_sighting(frame)
+
+    def refute(self, frame: Frame, match: Match, entry: Entry, weight: int = 1) -> None:
+        """Recognition found another item on its reference's design in its place. That one is followed from here."""
+        if self.patch.blurred:  # the next sharp frame decides
+            return
+        self._anchor(frame, match, entry)
+        self._refuse(frame, weight)
+
+    def abandon(self) -> None:
+        """Its reference has left the gallery, so it is seen no more."""
+        self._failures, self._refusals = MOST_FAILURES, 0
 
     def is_at(self, outline: np.ndarray) -> bool:
         """Whether an outline is in its place and of its size, as that of a picture swapped for it would be."""
-        areas = [cv2.contourArea(corners.astype(np.float32)) for corners in (outline, self.match.corners)]
+        areas = area_of(outline), area_of(self.match.corners)
         return overlap(outline, self.match.corners) * min(areas) > SAME_PLACE * max(areas)
+
+    def _judge(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
+        places = GRID @ self.match.content_corners
+        places = places[inside(frame.box, places)]
+        in_view = 1 - np.count_nonzero(_are_covered(places, covers)) / max(len(places), 1)
+        self.is_present = self._looks_same = False
+        if in_view < LEAST_IN_VIEW or not self.match.coverage:
+            return
+        overlay, appearance = self._laid_over(frame)
+        self._kept = appearance.agreement / (in_view * self._agreement + 1e-6)
+        self.is_present = self._kept >= PRESENT
+        if self.is_present:
+            self._looks_same = self._is_same_item(overlay, appearance, covers)
+            if not (self._looks_same or self.patch.blurred):
+                self._refuse(frame)
+
+    def _anchor(self, frame: Frame, match: Match, entry: Entry) -> None:
+        """Take this frame as the one that later ones are measured against."""
+        self.patch, self._entry = Patch(frame, match, self.patch.velocity), entry
+        self._agreement = self._laid_over(frame)[1].agreement
+        self._kept = self._kept_then = 1.0
+        self.is_present = self._looks_same = True
+        self._glimpse = self.patch.glimpse(frame)
+        self._present_at = self._tried_at = self._judged_at = frame.number
+
+    def _refuse(self, frame: Frame, weight: int = 1) -> None:
+        if self._refused_at != frame.number:  # one frame counts once
+            self._refusals, self._refused_at = min(self._refusals + weight, MOST_REFUSALS), frame.number
+        self.sightings, self._looks_same = 0, False
+
+    def _count_sighting(self, frame: Frame) -> None:
+        self.sightings, self._failures = self.sightings + 1, 0
+        self.recognized_at = self._active_at = frame.number
+
+    def _laid_over(self, frame: Frame) -> tuple[Overlay, Appearance]:
+        from_canvas = self.match.homography @ scaling(max(self._entry.reference.size) / CANVAS)
+        overlay = overlay_of(frame.picture, self._entry, from_canvas, self._model)
+        return overlay, appearance_of(overlay, self._model)
+
+    def _is_same_item(self, overlay: Overlay, appearance: Appearance, covers: Sequence[np.ndarray]) -> bool:
+        """A photo's judgement, except that differences under other known objects do not count."""
+        comparison = compare(overlay, appearance, self._model)
+        if comparison.log_odds >= self._model.comparison.least_log_odds:
+            return True
+        if not (covers and len(comparison.differences)):
+            return False
+        return bool(_are_covered(project(overlay.homography, comparison.differences.mean(1)), covers).all())
+
+
+def _are_covered(points: np.ndarray, covers: Sequence[np.ndarray]) -> np.ndarray:
+    covered = np.zeros(len(points), bool)
+    for cover in covers:
+        covered |= within(cover, points, 1.1)
+    return covered
