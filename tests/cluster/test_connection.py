@@ -29,7 +29,7 @@ def interrupt_soon():
 
 
 def holders(gallery):
-    return gallery.everywhere(lambda _: get_worker().address)
+    return gallery._set.everywhere(lambda _: get_worker().address)
 
 
 def test_a_call_fails_when_no_worker_is_left(local, cover, monkeypatch, tmp_path):

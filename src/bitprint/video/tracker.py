@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bitprint.errors import ArgumentError
+from bitprint.forks import no_fork
 from bitprint.gallery.recognizer import Question, Recognizer
 from bitprint.images import Channels, PictureLike, load
 from bitprint.recognition.options import ALPHA
@@ -65,6 +66,7 @@ class Tracker:
         self._started: float | None = None
         self._last_time: float | None = None  # as the caller gave it
 
+    @no_fork
     def update(self, frame: PictureLike, channels: Channels = None, time: float | None = None) -> Update:
         """Take the next frame, and return the objects in it and the events that it settles.
 
@@ -123,9 +125,8 @@ class Tracker:
             return
         outline = trail.match.content_corners + (0 if trail.is_present else trail.patch.velocity)
         others = [other for other in self._overlapping(trail) if within(other, outline, 1.2).sum() < 3]
-        result = self._look_at(
-            frame, outline, TIGHT, others
-        )  # without painting, a plainer neighbour might be the answer
+        # The others are painted out, or a plainer neighbour might be the answer.
+        result = self._look_at(frame, outline, TIGHT, others)
         if others and not any(match.label == trail.match.label for match in result.candidates[: result.tied]):
             result = Result("unknown")  # paint has edges of its own
         trail.note_try(frame, inconclusive=not (result.tied or result.resembles))
@@ -137,9 +138,8 @@ class Tracker:
             return Result("unknown")
         (result,) = self._gallery.answer(crop[0], self._question)
         matches = tuple(moved(match, crop[1], frame) for match in result.candidates[: result.tied])
-        return Result(
-            result.status, matches, result.tied, resembles=result.resembles and moved(result.resembles, crop[1], frame)
-        )
+        resembles = result.resembles and moved(result.resembles, crop[1], frame)
+        return Result(result.status, matches, result.tied, resembles=resembles)
 
     def _take(self, frame: Frame, result: Result) -> bool:
         """Give a result to the trail that it belongs to, or start one. Returns False if it is too weak for either.
@@ -185,7 +185,8 @@ class Tracker:
                 events += self._admit(frame, trail)
         for trail in list(self._trails):
             trail.close_frame(frame)
-            if trail.missed(frame) > self._patience if trail.id else trail.is_stale(frame):
+            is_over = trail.is_stale(frame) if trail.id is None else trail.missed(frame) > self._patience
+            if is_over:
                 events += self._end(trail, keep=trail.is_look_alike and trail.id is not None)
         return events
 

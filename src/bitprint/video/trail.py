@@ -27,9 +27,8 @@ UNCHANGED = 24  # this many levels
 CHECK_PERIOD = 30  # frames after which it is recognised again, though it looks the same
 RETRY_PERIOD = 5  # the fewest frames between tries, so that a finger moving over it does not cost one in each
 MOST_FAILURES = 8  # tries in a row, on sharp frames, after which looking the same no longer counts
-MOST_REFUSALS = (
-    4  # that are remembered. Each takes one recognition to undo, so a lucky frame does not name a look-alike
-)
+MOST_REFUSALS = 4  # that are remembered; each takes a recognition to undo, so one lucky frame names no look-alike
+FORGOTTEN = 120  # frames after which a look-alike that no search has found again is no longer followed
 ENTERING = 0.002  # of an object that comes into view in one frame, while it is sliding in
 HOLD = 1  # frames for which a missed object stays among the tracks, unless blur explains it
 URGENT = 2  # frames after it was last seen or, if unconfirmed, recognised, in each of which it is tried again
@@ -46,6 +45,9 @@ class Trail:
         is_held: whether it is to be shown.
         first, last: (match, frame number, time) of when it was seen.
     """
+
+    _glimpse: np.ndarray  # as it was at the last judgement
+    _judged_at: int
 
     def __init__(self, frame: Frame, match: Match, entry: Entry, model: Model) -> None:
         self.id: int | None = None
@@ -90,7 +92,7 @@ class Trail:
     def is_stale(self, frame: Frame) -> bool:
         """Whether an unconfirmed object has gone, or has not been recognised again in time."""
         if self._refusals or self.is_entering:
-            return frame.number - self._present_at > URGENT
+            return frame.number - self._present_at > URGENT or frame.number - self._anchored_at > FORGOTTEN
         return frame.number - self._active_at > URGENT
 
     def close_frame(self, frame: Frame) -> None:
@@ -155,7 +157,7 @@ class Trail:
     def _judge(self, frame: Frame, covers: Sequence[np.ndarray]) -> None:
         places = GRID @ self.match.content_corners
         places = places[inside(frame.box, places)]
-        in_view = 1 - np.count_nonzero(_are_covered(places, covers)) / max(len(places), 1)
+        in_view = 1 - int(np.count_nonzero(_are_covered(places, covers))) / max(len(places), 1)
         self.is_present = self._looks_same = False
         if in_view < LEAST_IN_VIEW or not self.match.coverage:
             return
@@ -174,7 +176,7 @@ class Trail:
         self._kept = self._kept_then = 1.0
         self.is_present = self._looks_same = True
         self._glimpse = self.patch.glimpse(frame)
-        self._present_at = self._tried_at = self._judged_at = frame.number
+        self._anchored_at = self._present_at = self._tried_at = self._judged_at = frame.number
 
     def _refuse(self, frame: Frame, weight: int = 1) -> None:
         if self._refused_at != frame.number:  # one frame counts once
