@@ -61,6 +61,11 @@ def test_blur_does_not_bring_back_an_object_that_has_gone(covers_gallery, cover)
     assert not any(watch(covers_gallery, frames)[0][5:])
 
 
+def test_a_cut_to_a_smooth_scene_is_not_taken_for_blur(covers_gallery, cover):
+    smooth = cv2.resize(cv2.blur(cover(9), (45, 45)), ground().shape[1::-1])
+    assert not any(watch(covers_gallery, [filmed(cover(0))] * 4 + [smooth] * 5)[0][5:])
+
+
 def test_one_frame_is_not_enough(covers_gallery, cover):
     assert watch(covers_gallery, [filmed(cover(0) if n == 2 else None) for n in range(8)]) == ([[]] * 8, [])
 
@@ -144,7 +149,7 @@ def test_a_weak_match_starts_a_track_only_at_the_start_of_a_shot(
 ):
     def weakened(photo, question, answer=covers_gallery.answer):
         return [
-            replace(result, candidates=tuple(replace(match, p_value=5e-4) for match in result.candidates))
+            replace(result, candidates=tuple(replace(match, p_value=5e-5) for match in result.candidates))
             for result in answer(photo, question)
         ]
 

@@ -10,6 +10,7 @@ from bitprint.images import Picture, fit_size, resize, to_grey
 from bitprint.verify.planes import box_of, local_zoom, scaling, shift
 
 THUMBNAIL_EXTENT = 100  # pixels: the smallest object that can be recognised still covers a few dozen
+CROP_MARGIN = 0.1  # of an outline's size, on each side: room for its outermost points' patches
 
 
 class Frame:
@@ -39,14 +40,12 @@ class Frame:
             pixels, warp, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
         )
 
-    def crop(
-        self, outline: np.ndarray, margin: float, without: Sequence[np.ndarray]
-    ) -> tuple[Picture, np.ndarray] | None:
+    def crop(self, outline: np.ndarray, without: Sequence[np.ndarray]) -> tuple[Picture, np.ndarray] | None:
         """The part around an outline, with others painted out, and the homography from it to the frame.
 
-        `margin` is a share of the outline's size, added on each side. None if it is out of view.
+        None if it is out of view.
         """
-        room = margin * np.ptp(outline, axis=0)
+        room = CROP_MARGIN * np.ptp(outline, axis=0)
         bounds = np.array([outline.min(0) - room, outline.max(0) + room]).clip(0, self.picture.size)
         (left, top), (right, bottom) = bounds.astype(int).tolist()
         if left == right or top == bottom:

@@ -14,6 +14,7 @@ DIFFERENT = 14  # grey levels of a thumbnail's pixel; noise and compression stay
 SURPRISE = 2.0  # times the recent change around a pixel
 SMALLEST = 0.004  # of the frame: about half of the pixels of the smallest object that can be recognised
 CUT_SHARE, CUT_JUMP = 0.15, 2.5  # a cut changes this share of the frame, and this many times what the frame before did
+SAME_SCENE = 0.4  # the correlation that two thumbnails keep under blur or a change of light
 RESTING = 2  # grey levels by which a thumbnail's pixel changes in a picture that is at rest
 MEMORY = 0.7  # of the recent change that is left after each frame
 
@@ -21,6 +22,7 @@ MEMORY = 0.7  # of the recent change that is left after each frame
 class Search(Enum):
     """Why a frame is searched."""
 
+    OTHER_SCENE = auto()  # a new shot that is not the last frame blurred or darkened
     NEW_SHOT = auto()
     SAME_SHOT = auto()
 
@@ -42,7 +44,8 @@ class Lookout:
             paint(explained, outline * now.shape[1] / frame.picture.size[0], 255)
         due: Search | None
         if now.shape != self._last.shape or self._is_new_shot(now, sparse):
-            self._shot, self._stir, due = now, np.zeros_like(now), Search.NEW_SHOT
+            self._shot, self._stir = now, np.zeros_like(now)
+            due = Search.OTHER_SCENE if _is_other_scene(now, self._last) else Search.NEW_SHOT
         else:
             open_ground = ~cv2.dilate(explained | self._explained, None, iterations=2)
             due = Search.SAME_SHOT if self._is_due_within_shot(now, open_ground, wanted) else None
@@ -71,6 +74,13 @@ class Lookout:
         out_of_turn = (sudden or wanted) and self._savings >= 1
         self._savings -= out_of_turn
         return out_of_turn
+
+
+def _is_other_scene(now: np.ndarray, last: np.ndarray) -> bool:
+    if now.shape != last.shape or min(now.std(), last.std()) < DIFFERENT / 2:
+        return False
+    lit = (now > DIFFERENT) | (last > DIFFERENT)  # black bars are the same in every scene
+    return bool(cv2.matchTemplate(now[lit][None], last[lit][None], cv2.TM_CCOEFF_NORMED).item() < SAME_SCENE)
 
 
 def _share_over(change: np.ndarray, levels: int) -> float:

@@ -23,9 +23,9 @@ from bitprint.video.trail import MOST_REFUSALS, Trail
 from bitprint.video.updates import Event, Track, Update
 
 START_ALPHA = 1e-5  # a shot gives chance hundreds of tries, and the next frame is too alike to be a second opinion
+SHOT_ALPHA = 1e-4  # for a shot's first frame, which is one try
 CONFIRM, PATIENCE = 2, 15  # frames; the second is half a second of ordinary video
 SPARSE_SECONDS = 0.4  # between frames, from which they are a series of photos rather than a film
-TIGHT, WIDE = 0.1, 1.0  # margins of a crop, as shares of the object's size. The first just holds its outermost points
 SAME_OBJECT = 0.5  # the overlap from which two outlines with one label are one object
 LEAVING = 0.5  # an object that is lost with no more of it in the frame is not searched for elsewhere
 OUSTING = 2  # further recognitions needed to take the place of an object that still looks like itself
@@ -38,8 +38,8 @@ class Tracker:
         gallery: it may be changed meanwhile.
         confirm: in how many frames an object must be recognised before it appears.
         patience: for how many frames it may be missed before it disappears.
-        alpha: the highest p-value that can start a track. By default it is 0.00001, or a photo's 0.001 in the first
-            frame of a shot if a closer look agrees. A photo's level is always enough to keep a track.
+        alpha: the highest p-value that can start a track. By default it is 0.00001, or 0.0001 in the first
+            frame of a shot. A photo's usual level is enough to keep a track.
         mirror, labels, where: as for `Gallery.recognize`.
     """
 
@@ -57,7 +57,7 @@ class Tracker:
         if confirm < 1 or patience < 0:
             raise ArgumentError(f"confirm must be 1 or more and patience 0 or more, not {confirm} and {patience}")
         self._alpha = START_ALPHA if alpha is None else alpha
-        self._shot_alpha = ALPHA if alpha is None else alpha
+        self._shot_alpha = SHOT_ALPHA if alpha is None else alpha
         self._question = Question.of(self._alpha, mirror, labels, where)
         self._question = replace(self._question, alpha=max(self._alpha, ALPHA))
         self._gallery, self._confirm, self._patience = gallery, confirm, patience
@@ -87,7 +87,11 @@ class Tracker:
         outlines = [trail.match.corners for trail in self._trails if trail.is_seen]
         unexplained = any(not trail.is_present and not self._rivals_of(trail, now) for trail in lost)
         if search := self._lookout.search_due(now, outlines, unexplained, sparse):
-            self._search(now, self._shot_alpha if search is Search.NEW_SHOT else self._alpha)
+            for result in self._gallery.answer(picture, replace(self._question, everything=True, unlisted=True)):
+                self._take(now, result, self._alpha if search is Search.SAME_SHOT else self._shot_alpha)
+        if search is Search.OTHER_SCENE:
+            for trail in self._trails:
+                trail.is_cut_away = not trail.is_seen
         events = self._settle(now)
         shown = (trail for trail in self._trails if trail.is_held and not self._is_displaced(trail, now))
         tracks = sorted((Track(trail.id, trail.match) for trail in shown if trail.id), key=lambda track: track.id)
@@ -110,14 +114,6 @@ class Tracker:
         others = (other.match.corners for other in self._trails if other is not trail and other.is_seen)
         return [outline for outline in others if overlap(outline, trail.match.corners) > 0]
 
-    def _search(self, frame: Frame, alpha: float) -> None:
-        """Recognise the whole frame. A weak match starts a trail only if a closer look finds it, within `alpha`."""
-        for result in self._gallery.answer(frame.picture, replace(self._question, everything=True, unlisted=True)):
-            if not self._take(frame, result) and (weak := result.best) and weak.p_value <= self._shot_alpha:
-                looks = (self._look_at(frame, weak.content_corners, margin, []).best for margin in (TIGHT, WIDE))
-                if closer := next((one for one in looks if one and _agree(one, weak) and one.p_value <= alpha), None):
-                    self._start(frame, closer)
-
     def _check(self, frame: Frame, trail: Trail) -> None:
         """Recognise one object's place, which is much quicker than searching the frame."""
         if not self._entry_of(trail.match):
@@ -126,23 +122,24 @@ class Tracker:
         outline = trail.match.content_corners + (0 if trail.is_present else trail.patch.velocity)
         others = [other for other in self._overlapping(trail) if within(other, outline, 1.2).sum() < 3]
         # The others are painted out, or a plainer neighbour might be the answer.
-        result = self._look_at(frame, outline, TIGHT, others)
+        result = self._look_at(frame, outline, others)
         if others and not any(match.label == trail.match.label for match in result.candidates[: result.tied]):
             result = Result("unknown")  # paint has edges of its own
-        trail.note_try(frame, inconclusive=not (result.tied or result.resembles))
-        self._take(frame, result)
+        is_certain = trail.id is not None or trail.match.p_value <= self._alpha  # a weaker match must be found again
+        trail.note_try(frame, may_vouch=is_certain and not (result.tied or result.resembles))
+        self._take(frame, result, self._alpha)
 
-    def _look_at(self, frame: Frame, outline: np.ndarray, margin: float, without: list[np.ndarray]) -> Result:
+    def _look_at(self, frame: Frame, outline: np.ndarray, without: list[np.ndarray]) -> Result:
         """The answer for the part of the frame around an outline, in the frame's coordinates."""
-        if not (crop := frame.crop(outline, margin, without)):
+        if not (crop := frame.crop(outline, without)):
             return Result("unknown")
         (result,) = self._gallery.answer(crop[0], self._question)
         matches = tuple(moved(match, crop[1], frame) for match in result.candidates[: result.tied])
         resembles = result.resembles and moved(result.resembles, crop[1], frame)
         return Result(result.status, matches, result.tied, resembles=resembles)
 
-    def _take(self, frame: Frame, result: Result) -> bool:
-        """Give a result to the trail that it belongs to, or start one. Returns False if it is too weak for either.
+    def _take(self, frame: Frame, result: Result, alpha: float) -> None:
+        """Give a result to the trail that it belongs to, or start one if its p-value is within `alpha`.
 
         A tie can renew a trail but not start one. A look-alike gets a trail too, so that it is known in a poorer frame.
         """
@@ -151,14 +148,15 @@ class Tracker:
                 trail.refute(frame, look_alike, entry)
             elif trail := self._start(frame, look_alike):
                 trail.refute(frame, look_alike, entry, MOST_REFUSALS)
-            return True
+            return
         for match in result.candidates[: result.tied]:
             if trail := self._owner(frame, match, may_jump=result.tied == 1):
                 is_due = trail.recognized_at != frame.number and (result.tied == 1 or trail.id)
                 if is_due and (entry := self._entry_of(match)):
                     trail.renew(frame, match, entry)
-                return True
-        return bool(result.best and result.best.p_value <= self._alpha and self._start(frame, result.best))
+                return
+        if result.best and result.best.p_value <= alpha:
+            self._start(frame, result.best)
 
     def _start(self, frame: Frame, match: Match) -> Trail | None:
         if not (entry := self._entry_of(match)):

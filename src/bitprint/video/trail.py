@@ -42,6 +42,7 @@ class Trail:
         sightings: in how many frames it was recognised since it was last taken for another item.
         is_present: whether the latest frame shows its reference's design at its place.
         is_entering: whether more of it is still coming into view. That part may show it to be another item.
+        is_cut_away: whether the film has cut to another scene since it was seen, so that blur is no explanation.
         is_held: whether it is to be shown.
         first, last: (match, frame number, time) of when it was seen.
     """
@@ -53,7 +54,7 @@ class Trail:
         self.id: int | None = None
         self.patch, self._model = Patch(frame, match), model
         self.sightings, self._refusals, self._refused_at = 0, 0, -1
-        self.is_held, self.is_entering = True, False
+        self.is_held, self.is_entering, self.is_cut_away = True, False, False
         self.first = self.last = (match, frame.number, frame.time)
         self.renew(frame, match, entry)
 
@@ -97,10 +98,10 @@ class Trail:
 
     def close_frame(self, frame: Frame) -> None:
         """Note the outcome of a frame. Blur keeps an object on show, but does not bring one back."""
-        blur_explains = self.is_held and self.patch.blurred and not self._refusals
+        blur_explains = self.is_held and self.patch.blurred and not (self._refusals or self.is_cut_away)
         self.is_held = self.missed(frame) <= HOLD or blur_explains
         if self.is_seen:
-            self.last = (self.match, frame.number, frame.time)
+            self.last, self.is_cut_away = (self.match, frame.number, frame.time), False
         if self.is_entering:
             self._active_at = frame.number
 
@@ -117,14 +118,14 @@ class Trail:
         doubted = self._failures or self._kept <= self._kept_then - NOTICEABLE
         return waited >= (RETRY_PERIOD if doubted else CHECK_PERIOD)
 
-    def note_try(self, frame: Frame, inconclusive: bool) -> None:
+    def note_try(self, frame: Frame, may_vouch: bool) -> None:
         """Its place was recognised again. That counts as a failure until it is renewed.
 
-        A faint object is not found in every crop. So if the try was `inconclusive`, and the object is the same item and
-        as plain as when it was recognised, that counts as a sighting.
+        A faint object is not found in every crop. So with `may_vouch`, an object that is the same item, and as plain
+        as when it was recognised, counts as sighted.
         """
         self._tried_at, self._kept_then = frame.number, min(self._kept, 1)
-        if inconclusive and self.is_seen and self._kept >= INTACT:
+        if may_vouch and self.is_seen and self._kept >= INTACT:
             self._count_sighting(frame)
         else:
             self._failures += not self.patch.blurred
