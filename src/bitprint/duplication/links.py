@@ -4,6 +4,7 @@ Recognition forgives a covered part, as it must for a thumb on a card. Two layou
 so here nearly all of the common area has to agree.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -79,7 +80,7 @@ def link_of(first: Side, second: Side, homography: np.ndarray) -> Link | None:
 
 def _link(outer: Side, inner: Side, homography: np.ndarray, whole: bool) -> Link | None:
     area = _area(homography, inner.size)
-    extents = np.sqrt([area, np.prod(inner.size)])  # of the inner picture: in the outer one's pixels, and in its own
+    extents = np.sqrt([area, math.prod(inner.size)])  # of the inner picture: in the outer one's pixels, and in its own
     stored = extents * [side.copy.size[0] / side.size[0] for side in (outer, inner)]
     agreement = _agreement(*_aligned(outer, inner, homography, min(COMPARED_EXTENT, stored.min() / SOFTENING)))
     if agreement < LEAST_AGREEMENT:
