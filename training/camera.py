@@ -113,6 +113,8 @@ def _expose(rng: np.random.Generator, scene: np.ndarray, shade: np.ndarray, exte
     if rng.random() < 0.25 * harshness:  # a shadow
         light *= 1 - rng.uniform(0.2, 0.6) * (smooth_noise(rng, coarse, 3)[..., 0] * rng.uniform(2, 20)).clip(0, 1)
     warmth, tint = rng.normal(0.03, 0.08 + 0.14 * harshness), rng.normal(0, 0.03 + 0.04 * harshness)
+    if rng.random() < 0.08:  # the white balance is far off
+        warmth, tint = rng.normal(0, 0.3), rng.normal(0, 0.12)
     lamp = np.exp([warmth, tint, -warmth]) * math.exp(rng.normal(-0.1, 0.12) - rng.exponential(0.35 * harshness))
     veil = np.full_like(light, rng.exponential(4 + 14 * harshness))
     for _ in range(rng.poisson(1.2 * harshness)):

@@ -36,7 +36,8 @@ def true_pairs(seed: int, model: Model) -> np.ndarray:
         return np.empty((0, 2, LENGTH), np.float16)
     pairs, tree, unpaired = [], KDTree(points), np.ones(len(points), bool)
     for harshness in np.sort(rng.random(PHOTOS_A_PICTURE))[::-1]:
-        shot = photograph(rng, picture, ground, rng.uniform(230, 480), harshness)
+        inked = np.ascontiguousarray(picture[..., rng.permutation(3)]) if rng.random() < 0.3 else picture
+        shot = photograph(rng, inked, ground, rng.uniform(230, 480), harshness)
         seen = Pyramid(load(shot.jpeg), 1, model).measure(1000)
         place, zoom, heading = _carried_back(shot.source, seen.points, seen.angles)
         gap, nearest = tree.query(place, 4)
@@ -73,7 +74,9 @@ def fit_descriptor(pairs: np.ndarray, steps: int) -> Network:
     mean, spread = sample.mean(0), float(sample.std(0).mean())
     inputs = torch.from_numpy((pairs - mean.astype(np.float16)) / np.float16(spread))
     embed = nn.Sequential(nn.Linear(LENGTH, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, DIMENSIONS))
-    planes = nn.Parameter(torch.cat([nn.init.orthogonal_(torch.empty(DIMENSIONS, DIMENSIONS)) for _ in range(4)], 1))
+    planes = nn.Parameter(
+        torch.cat([nn.init.orthogonal_(torch.empty(DIMENSIONS, DIMENSIONS)) for _ in range(BITS // DIMENSIONS)], 1)
+    )
     optimizer = torch.optim.AdamW([*embed.parameters(), planes], weight_decay=0.01)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=steps, pct_start=0.05)
     batches: list[np.ndarray] = []

@@ -98,7 +98,7 @@ def button(rng: np.random.Generator, art: Artist) -> Design:
         ground = filled(
             rng, ground, (4, 4, height - 4, height - 4), _printed_on(ground[4:-4, 4 : height - 4], pictures.emblem)
         )
-    size = round(height * rng.uniform(0.35, 0.65))
+    size = round(height * rng.uniform(0.3, 0.65))
     text = words(rng, int(rng.integers(2, max(3, width / size / 0.75))))
     return Design(ground, [Caption(text, (width * 0.53, height / 2), size, int(rng.integers(99)), ink_on(rng, paper))])
 
@@ -206,7 +206,7 @@ def logo(rng: np.random.Generator, art: Artist) -> Design:
 
 def any_design(rng: np.random.Generator, art: Artist) -> Design:
     """`art` draws the pictures within it."""
-    shares = {cover: 0.38, label: 0.25, card: 0.13, button: 0.08, logo: 0.09, bare_code: 0.035, form: 0.035}
+    shares = {cover: 0.36, label: 0.23, card: 0.14, button: 0.1, logo: 0.08, bare_code: 0.055, form: 0.035}
     return list(shares)[rng.choice(len(shares), p=list(shares.values()))](rng, art)
 
 

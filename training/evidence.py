@@ -15,12 +15,13 @@ MEASUREMENTS = Appearance._fields + Support._fields
 # The loss discourages the evidence from falling as one of these rises. It does not forbid it.
 RISING = "agreement", "log_agreeing_corners", "correlation", "log_rarity", "log_uniqueness", "light_elsewhere", "hue"
 HIDDEN, BATCH = 64, 512
-MISLABELLED = 0.004  # absent posters include sequels and copies, so no one example may pull without limit
+NOISE = 0.25  # added to the measurements, in spreads, so that the evidence is smooth in them
+MISLABELLED = 0.015  # absent posters include sequels and copies, so no one example may pull without limit
 LEVELS = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01  # the null stops short of the few absent pictures that are not unrelated
 # Good enough to choose the examples that the real one is fitted on.
 FIRST_GUESS = (
     (Layer(np.array([[{"log_rarity": 3, "agreement": 5}.get(name, 0)] for name in MEASUREMENTS]), np.zeros(1)),),
-    Null((3.0, 8.0), (0.7, 0.01)),
+    Null((3.5, 7.0), (0.7, 0.01)),
 )
 
 
@@ -42,13 +43,13 @@ def fit_evidence(examples: list[Tested], steps: int) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=steps)
     for _ in range(steps):
         rows = torch.randint(len(inputs), (BATCH,))
-        batch = (inputs[rows] + 0.12 * torch.randn(BATCH, len(mean))).requires_grad_()
+        batch = (inputs[rows] + NOISE * torch.randn(BATCH, len(mean))).requires_grad_()
         evidence = network(batch)[:, 0]
         (slopes,) = torch.autograd.grad(evidence.sum(), batch, create_graph=True)
         chances = torch.sigmoid(signs[rows] * evidence)
         loss = -(weights[rows] * torch.log(MISLABELLED + (1 - MISLABELLED) * chances)).mean()
         optimizer.zero_grad()
-        (loss + 0.05 * torch.relu(-slopes[:, rising]).mean()).backward()
+        (loss + 0.5 * torch.relu(-slopes[:, rising]).mean()).backward()
         optimizer.step()
         schedule.step()
     return layer_of(network[0], mean, spread), layer_of(network[2]), layer_of(network[4])

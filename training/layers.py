@@ -6,9 +6,8 @@ from torch import nn
 from bitprint.model.network import Layer
 
 
-def layer_of(module: nn.Linear | nn.Conv2d, mean: np.ndarray | float = 0, spread: np.ndarray | float = 1) -> Layer:
+def layer_of(module: nn.Linear, mean: np.ndarray | float = 0, spread: np.ndarray | float = 1) -> Layer:
     """If the module was trained on (inputs - mean) / spread, the layer takes the inputs as they are."""
     weights, bias = (parameter.detach().numpy() for parameter in module.parameters())
-    table = weights.transpose(2, 3, 1, 0).reshape(-1, len(bias)) if weights.ndim == 4 else weights.T
-    table = table / np.reshape(spread, (-1, 1))
+    table = weights.T / np.reshape(spread, (-1, 1))
     return Layer(table.astype(np.float32), (bias - np.broadcast_to(mean, len(table)) @ table).astype(np.float32))

@@ -25,7 +25,13 @@ def difference(first: np.ndarray, second: np.ndarray, levels: int = 28) -> np.nd
 
 def sibling(rng: np.random.Generator, design: Design, art: Artist, plain: bool) -> np.ndarray | None:
     """Another item on the design, or None if this try found no way to make one. `plain` artwork comes in any ink."""
-    kind = rng.choice(["text", "window", "colour", "banner", "patch"], p=[0.42, 0.2, 0.24, 0.08, 0.06])
+    kind = rng.choice(["text", "window", "colour", "banner", "patch", "sequel"], p=[0.3, 0.22, 0.28, 0.09, 0.06, 0.05])
+    if design.windows and not design.captions:
+        kind = "window"
+    if kind == "sequel" and design.captions and not plain:
+        return lettered(
+            art(rng, design.ground.shape[1::-1]), (_reworded(rng, design) or design).captions[:1] + design.captions[1:]
+        )
     if kind == "window" and design.windows:
         design = replace(design, ground=filled(rng, design.ground, *design.windows[0]))
         return (_reworded(rng, design) or design).pixels if rng.random() < 0.4 else design.pixels
@@ -236,6 +242,55 @@ def _behind_another(rng: np.random.Generator, pixels: np.ndarray, art: Artist) -
     box = cv2.boxPoints((tuple(low + span / 2), tuple(span + 2), rng.choice([0, rng.normal(0, 10)])))
     alpha = cv2.fillConvexPoly(np.zeros((height, width), np.float32), box.astype(np.int32), 1)
     return _blended(pixels, art(rng, (width, height)) if rng.random() < 0.6 else np.array(ink_of(rng)), alpha)
+
+
+def revised(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """As real packs differ from their catalogue pictures: some parts a little moved, and the tones a little off."""
+    size = pixels.shape[1::-1]
+    parts = np.round(smooth_noise(rng, size, rng.uniform(3, 7), 2))
+    shifts = cv2.blur(parts, (9, 9)) * np.float32(rng.uniform(0.004, 0.016) * max(size))
+    moved = cv2.remap(pixels, grid_of(size) + shifts, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.multiply(moved, 1 + 0.05 * smooth_noise(rng, size, 5, 3), dtype=cv2.CV_8U)
+
+
+def roughened(rng: np.random.Generator, pixels: np.ndarray, fine: bool) -> np.ndarray:
+    """Behind a hazy sleeve, shaken, watermarked, glossy, or partly in foil. `fine` allows losing its fine detail."""
+    size, kind = pixels.shape[1::-1], rng.choice(["haze", "haze", "shake", "watermark", "gloss", "foil", "revised"])
+    if kind == "haze":
+        veil = rng.uniform(120, 255) * np.exp(rng.normal(0, 0.1) * np.array([1, 0, -1]) + rng.normal(0, 0.03, 3))
+        return _blended(pixels, veil, (rng.uniform(0.2, 0.55) + 0.08 * smooth_noise(rng, size, 3)[..., 0]).clip(0, 0.8))
+    if kind == "watermark":
+        line = max(4, round(size[0] * rng.uniform(0.07, 0.2)))
+        text = Caption(
+            words(rng, int(1.3 * size[0] / line)),
+            (size[0] / 2, size[1] * rng.uniform(0.3, 0.7)),
+            line,
+            int(rng.integers(99)),
+            (255,) * 3,
+        )
+        return _blended(
+            pixels,
+            np.full(3, rng.choice([255, 255, 128, 0])),
+            lettered(0 * pixels, [text])[..., 0] / 255 * rng.uniform(0.3, 0.7),
+        )
+    if kind == "gloss":  # upright bands of light and shade, as on a bottle or a can
+        bands = cv2.resize(
+            rng.standard_normal((2, int(rng.integers(6, 24))), np.float32), size, interpolation=cv2.INTER_CUBIC
+        )
+        return _blended(
+            pixels * (1 + 0.15 * bands.clip(-3, 0))[..., None],
+            np.full(3, 250),
+            ((bands - 0.5) * rng.uniform(0.2, 0.8)).clip(0, 0.85),
+        )
+    if not fine:
+        return pixels
+    if kind == "shake":
+        return cv2.blur(pixels, (max(1, round(max(size) * rng.uniform(0.01, 0.04))), 1)[:: rng.choice([1, -1])])
+    if kind == "foil":  # the dark or the light inks reflect, and lose their contrast here and there
+        grey = to_grey(pixels)
+        ink = grey < np.percentile(grey, 15) if rng.random() < 0.5 else grey > np.percentile(grey, 85)
+        return _blended(pixels, np.full(3, rng.uniform(90, 200)), ink * smooth_noise(rng, size, 4)[..., 0].clip(0, 0.7))
+    return revised(rng, pixels)
 
 
 def aged(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from bitprint.images import Picture
 from bitprint.model import Model
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.options import Options
-from bitprint.recognition.passes import passes_for
+from bitprint.recognition.passes import exhaustive_pass, passes_for
 from bitprint.recognition.query import Query, describe, search
 from bitprint.recognition.retry import retry
 from bitprint.recognition.stages import align, check_chance, leading, vote
@@ -22,6 +22,7 @@ from bitprint.verify.chance import Hypothesis
 from bitprint.verify.planes import project, scaling, shift
 from bitprint.verify.views import block_means
 
+USUAL_PASSES = 3  # that every photo can get
 UNKNOWN = -1  # a block's label where nobody knows whether it differs
 
 
@@ -50,8 +51,8 @@ class Compared(NamedTuple):
     kind: str
 
 
-def hypotheses(picture: Picture, catalogue: Catalogue, passes: int | None = None) -> Iterator[Hypothesis]:
-    """Every alignment that `recognize` might test, in all its passes or in the first few."""
+def hypotheses(picture: Picture, catalogue: Catalogue, passes: int | None = USUAL_PASSES) -> Iterator[Hypothesis]:
+    """Every alignment that `recognize` might test, in its first few passes or, with None, in all."""
     query = Query.of(picture, catalogue, Options())
     for effort in islice(passes_for(picture, catalogue), passes):
         query = search(query, describe(query, effort), effort.probes)
@@ -60,6 +61,13 @@ def hypotheses(picture: Picture, catalogue: Catalogue, passes: int | None = None
         yield from tested
         if effort.retries:
             yield from check_chance(*retry(query, tested, effort))
+
+
+def dense_hypotheses(picture: Picture, catalogue: Catalogue) -> Iterator[Hypothesis]:
+    """The first alignments that `recognize_all` tests. Its pass has many more points, and so more chance inliers."""
+    query, effort = Query.of(picture, catalogue, Options()), exhaustive_pass(picture, catalogue)
+    query = search(query, describe(query, effort), effort.probes)
+    return check_chance(query, align(query, vote(query, effort.candidates), effort)[: 2 * effort.tested])
 
 
 def until_clear(found: Iterable[Hypothesis], model: Model) -> Iterator[Hypothesis]:

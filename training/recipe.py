@@ -17,9 +17,11 @@ from bitprint.images import load
 from bitprint.model import Model
 from bitprint.parallel import core_count
 from bitprint.recognition.pairs import as_reference
+from training.dense import dense_trial
 from training.descriptor import fit_descriptor, true_pairs
 from training.evidence import FIRST_GUESS, best_evidence, fit_evidence, fit_null
 from training.sameness import fit_sameness
+from training.styles import collection_trial
 from training.trials import Trials, references_of
 
 Outcome = TypeVar("Outcome")
@@ -30,16 +32,20 @@ FIRST_NULL_SEED = 10**6  # the null is fitted on other photos than the evidence 
 class Effort:
     """How much of each step there is."""
 
-    drawn_pictures: int = 3000
-    descriptor_steps: int = 14_000
+    drawn_pictures: int = 2500
+    descriptor_steps: int = 5000  # more find the nearest partner more often, but the index then finds it less often
     references: int = 10_000
     families: int = 7000
+    rough_families: int = 2400
+    dense_photos: int = 800
     turns_of_real_photos: int = 8
     simulated_photos: int = 5000
     unrelated_photos: int = 7000
-    null_photos: int = 5000
+    turns_of_posters: int = 2
+    collections: int = 30
+    null_photos: int = 4000
     evidence_steps: int = 5000
-    sameness_epochs: int = 10
+    sameness_epochs: int = 13
 
 
 def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
@@ -72,21 +78,37 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
         "references", lambda: on_all_cores(lambda item: (item[0], as_reference(load(item[1]), model)), listed)
     )
     trials = Trials(data, [(label, prepared) for label, prepared in references if prepared], model)
+    rough = range(effort.families, effort.families + effort.rough_families)
     observed = [
         *step("real", lambda: on_all_cores(trials.real, range(effort.turns_of_real_photos * len(trials.labelled)))),
         *step("simulated", lambda: on_all_cores(trials.simulated, range(effort.simulated_photos))),
         *step("unrelated", lambda: on_all_cores(trials.unrelated, range(effort.unrelated_photos))),
         *step("families", lambda: on_all_cores(lambda seed: trials.studio.family(seed, model), range(effort.families))),
+        *step("rough", lambda: on_all_cores(lambda seed: trials.studio.family(seed, model, rough=True), rough)),
+        *step(
+            "dense",
+            lambda: on_all_cores(lambda seed: dense_trial(seed, trials.studio, model), range(effort.dense_photos)),
+        ),
     ]
-    evidence = step(
-        "evidence", lambda: fit_evidence([one for tests, _ in observed for one in tests], effort.evidence_steps)
-    )
     strangers = range(FIRST_NULL_SEED, FIRST_NULL_SEED + effort.null_photos)
-    unseen = step("null", lambda: on_all_cores(lambda seed: trials.unrelated(seed)[0], strangers))
-    sameness = step(
-        "sameness", lambda: fit_sameness([one for _, found in observed for one in found], effort.sameness_epochs)
+    unseen = step("null", lambda: on_all_cores(lambda seed: trials.unrelated(seed, None)[0], strangers))
+
+    def with_evidence(name: str) -> Model:
+        evidence = step(
+            name, lambda: fit_evidence([one for tests, _ in observed for one in tests], effort.evidence_steps)
+        )
+        return replace(model, evidence=evidence, null=fit_null(best_evidence(evidence, unseen)))
+
+    # Hard negatives: the absent posters that a first fit takes for something.
+    trials.model = trials.large.model = with_evidence("first evidence")
+    posters = range(effort.turns_of_posters * len(trials.absent))
+    observed += step("posters", lambda: on_all_cores(trials.absent_poster, posters))
+    observed += step(
+        "styles", lambda: on_all_cores(lambda seed: collection_trial(seed, model), range(effort.collections))
     )
-    return replace(model, evidence=evidence, null=fit_null(best_evidence(evidence, unseen)), sameness=sameness)
+    model = with_evidence("evidence")
+    examples = [one for _, comparisons in observed for one in comparisons]
+    return replace(model, sameness=step("sameness", lambda: fit_sameness(examples, effort.sameness_epochs)))
 
 
 _job: list[Any] = []  # what forked workers inherit, since a closure over a gallery cannot be sent to them
@@ -97,7 +119,7 @@ def on_all_cores(work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[O
     _job[:] = work, items
     first = [work(item) for item in items[:1]]  # the kernels are loaded once, before the fork
     with multiprocessing.get_context("fork").Pool(core_count()) as pool:
-        return first + pool.map(_do, range(1, len(items)), chunksize=16)
+        return first + pool.map(_do, range(1, len(items)), chunksize=1 + len(items) // 400)
 
 
 def _do(number: int) -> Any:

@@ -14,7 +14,7 @@ from bitprint.recognition.memory import MemoryCatalogue
 from bitprint.recognition.pairs import as_reference
 from training import look_alikes, pictures
 from training.camera import Shot, photograph
-from training.designs import Design, any_design
+from training.designs import Design, any_design, cover, label, logo, size_of
 from training.look_alikes import difference
 from training.observing import Compared, Tested, compared, hypotheses, is_in_place, tested
 from training.pictures import Size, grid_of
@@ -70,10 +70,13 @@ class Studio:
         shot = photograph(rng, item, self.ground(rng, size), extent, harshness, stencil=stencil)
         return Shot(shot.jpeg, (shot.source + 0.5) / np.float32([width, height]))
 
-    def family(self, seed: int, model: Model) -> tuple[list[Tested], list[Compared]]:
-        """One design alone in a gallery, and a few photos: of the item, marked or not, and of its look-alikes."""
+    def family(self, seed: int, model: Model, rough: bool = False) -> tuple[list[Tested], list[Compared]]:
+        """One design alone in a gallery, and a few photos: of the item, marked or not, and of its look-alikes.
+
+        A `rough` family is a cover, a label, a card or a logo, and its photos have more of the faults of real ones.
+        """
         rng = np.random.default_rng([seed, 2])
-        design, real_card = self._design(rng)
+        design, real_card = self._common_design(rng) if rough else self._design(rng)
         design, copy = look_alikes.reprinted(rng, design) if rng.random() < 0.15 else (design, design)
         stencil, margin = _outline(rng, design.ground.shape[1::-1]) if rng.random() < 0.12 else (None, 0)
         original = design.pixels
@@ -86,7 +89,7 @@ class Studio:
         tests, comparisons = [], []
         for _ in range(PHOTOS_A_DESIGN):
             other = None
-            if rng.random() < 0.56:
+            if rng.random() < 0.6:
                 other = look_alikes.sibling(rng, design, self.art, plain)
                 if real_card and rng.random() < 0.7:
                     other = load(_pick(rng, self.cards)).rgb(original.shape[1::-1])
@@ -100,11 +103,15 @@ class Studio:
                 item = look_alikes.in_other_inks(rng, item)
             elif rng.random() < (0.22 if other is None else 0.03):
                 item = look_alikes.aged(rng, item)
+            if rng.random() < 0.15 and _is_plain_to_see(changed):
+                item = look_alikes.revised(rng, item)
             shape = None if stencil is None else _cut(stencil, stencil, margin, 0)
             if plain and item[0, 0].min() > 250 and rng.random() < 0.2:
                 shape = cv2.dilate(
                     difference(item, np.full_like(item, 255)).view(np.uint8) * np.uint8(255), None, iterations=4
                 )
+            if rough:
+                item = look_alikes.roughened(rng, item, fine=_is_plain_to_see(changed))
             shot = self.shoot(rng, _cut(item, stencil, margin), shape)
             same = _is_same(masks[0], _cut(hidden, stencil, margin, 0), shot.source)
             found = list(hypotheses(load(shot.jpeg), catalogue, int(rng.choice([1, 2, 3], p=[0.3, 0.45, 0.25]))))
@@ -115,6 +122,11 @@ class Studio:
                 comparisons.append(compared(chosen, same, "drawn", model, masks if chosen in placed else None))
         return tests, comparisons
 
+    def _common_design(self, rng: np.random.Generator) -> tuple[Design, bool]:
+        if rng.random() < 0.2 and self.cards:
+            return Design(load(_pick(rng, self.cards)).rgb()), True
+        return (cover, cover, label, logo)[rng.integers(4)](rng, self.art), False
+
     def _design(self, rng: np.random.Generator) -> tuple[Design, bool]:
         """And whether it is a real card."""
         kind = rng.random()
@@ -123,7 +135,29 @@ class Studio:
         if kind < 0.1 and self.emblems:
             emblem = load(_pick(rng, self.emblems))
             return Design(emblem.rgb(emblem.size_within(420))), False
-        return (Design(pictures.facade(rng, (480, 360))) if kind < 0.12 else any_design(rng, self.art)), False
+        if kind < 0.12:
+            return Design(pictures.facade(rng, (480, 360))), False
+        if kind < 0.2:
+            return Design(_as_fine_art(rng, self.art(rng, size_of(rng, 480)))), False
+        return any_design(rng, self.art), False
+
+
+def _as_fine_art(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """A grey photograph with a fine grain, or a dim, soft painting in nearly one hue."""
+    grey, size = cv2.cvtColor(to_grey(pixels), cv2.COLOR_GRAY2RGB), pixels.shape[1::-1]
+    if rng.random() < 0.45:
+        return (
+            (grey + rng.uniform(0, 25) * pictures.smooth_noise(rng, size, rng.uniform(120, 400)))
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+    muted = cv2.GaussianBlur(cv2.addWeighted(pixels, 0.4, grey, 0.6, 0), (0, 0), rng.uniform(0.5, 3))
+    return (rng.uniform(0.2, 0.7) * muted + rng.uniform(5, 60) * rng.uniform(0.5, 1.2, 3)).clip(0, 255).astype(np.uint8)
+
+
+def _is_plain_to_see(changed: np.ndarray) -> bool:
+    """Whether there is no change, or one so large that an inexact copy shows it too."""
+    return not changed.any() or bool(changed.mean() > 0.04)
 
 
 def _pick(rng: np.random.Generator, paths: list[Path]) -> Path:

@@ -13,16 +13,18 @@ from bitprint.features.artwork import layout_of
 from bitprint.images import Picture, encode_jpeg, find_pictures, fit_size, load, resize, to_grey
 from bitprint.model import Model
 from bitprint.recognition.memory import MemoryCatalogue
-from bitprint.recognition.preparing import Prepared, prepare
+from bitprint.recognition.pairs import as_reference
+from bitprint.recognition.preparing import Prepared
 from bitprint.verify.chance import Hypothesis
 from training import look_alikes, pictures
 from training.camera import photograph
-from training.observing import Compared, Tested, compared, hypotheses, is_in_place, tested, until_clear
+from training.observing import USUAL_PASSES, Compared, Tested, compared, hypotheses, is_in_place, tested, until_clear
 from training.studio import Studio
 
 Observed = tuple[list[Tested], list[Compared]]
 REAL_WEIGHT = 2  # real photos are fewer than simulated ones, and are what matters
 WORTH_COMPARING = 0.02  # the p-value under which an alignment becomes an example for the comparison
+HARD = 0.2  # and under which a chance alignment is one that the evidence has more to learn from
 SMALL_GALLERIES = 1, 1, 1, 1, 3, 10, 30, 100, 100, 300
 
 
@@ -83,7 +85,9 @@ class Trials:
         if not right:
             return tests, []
         comparisons = [compared(right[rng.integers(min(len(right), 2))], True, "real", self.model)]
-        comparisons += self._siblings(picture, right[0], query, own) + self._altered(rng, picture, right[0])
+        comparisons += self._siblings(picture, right[0], query, own) + [
+            one for _ in range(1 + turn % 2) for one in self._altered(rng, picture, right[0])
+        ]
         return tests, comparisons
 
     def _siblings(
@@ -104,11 +108,12 @@ class Trials:
         pixels = right.alignment.entry.copy.rgb()
         if right.overlay.layout.plain or right.appearance.log_coverage < -0.2:
             return []
-        retitle = right.appearance.agreement > 0.6 and rng.random() < 0.6
+        retitle = right.appearance.agreement > 0.6 and rng.random() < 0.4
         other = (look_alikes.overprinted if retitle else look_alikes.recoloured)(rng, pixels)
-        if other is None or (not retitle and right.appearance.hue < 0.3):
+        if other is None or (not retitle and right.appearance.hue < 0.2):
             return []
-        found = hypotheses(picture, self._catalogue([("", prepare(load(other, "rgb"), self.model))]), 2)
+        prepared = as_reference(load(other, "rgb"), self.model)
+        found = hypotheses(picture, self._catalogue([("", prepared)]), 2) if prepared else ()
         placed = [
             one for one in found if one.alignment.overlap(right.alignment) > 0.7 and one.p_value < WORTH_COMPARING
         ]
@@ -139,7 +144,7 @@ class Trials:
                 tests.append(tested(one, False))
         return tests, []
 
-    def unrelated(self, seed: int) -> Observed:
+    def unrelated(self, seed: int, passes: int | None = USUAL_PASSES) -> Observed:
         """A picture that shows no reference. What aligns with it well is also an example of another item."""
         rng = np.random.default_rng([seed, 6])
         photo, kind = self._stranger(rng)
@@ -151,9 +156,19 @@ class Trials:
                 else self.references
             )
             gallery = self._catalogue(_sample(rng, source, int(rng.choice(SMALL_GALLERIES))))
-        found = list(hypotheses(load(photo), gallery))
+        found = list(hypotheses(load(photo), gallery, passes))
         best = sorted((one for one in found if one.p_value < WORTH_COMPARING), key=lambda one: one.p_value)[:1]
         return [tested(one, False) for one in found], [compared(one, False, "unrelated", self.model) for one in best]
+
+    def absent_poster(self, seed: int) -> Observed:
+        """Each absent poster in turn, and then each one's mirror image: faces, series and typefaces align by chance."""
+        turn, number = divmod(seed, len(self.absent))
+        pixels = load(self.absent[number]).rgb()[:, :: -1 if turn % 2 else 1]
+        found = [one for one in hypotheses(load(pixels, "rgb"), self.large, None) if one.p_value < HARD]
+        best = sorted((one for one in found if one.p_value < WORTH_COMPARING), key=lambda one: one.p_value)[:2]
+        # Some posters are copies of a reference. Mirror images never are, so only they teach what chance is.
+        tests = [tested(one, False) for one in found if turn % 2]
+        return tests, [compared(one, False, "unrelated", self.model) for one in best]
 
     def _stranger(self, rng: np.random.Generator) -> tuple[bytes, str]:
         """A photo and, if it is a labelled one, its set, which the gallery must then leave out."""

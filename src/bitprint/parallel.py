@@ -1,4 +1,4 @@
-"""Ordered, bounded work on all cores. Threads suffice: the kernels and the decoders release the GIL."""
+"""Ordered, bounded work on all cores. Kernels and decoders release the GIL; the Python between them does not."""
 
 import os
 from collections import deque

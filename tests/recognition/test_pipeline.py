@@ -81,6 +81,8 @@ def test_a_shared_frame_proves_nothing(cards, shoot, seed):
 def test_running_text_proves_nothing(shoot):
     gallery = gallery_of({f"page{seed}": synthetic.text_page(seed) for seed in range(4)})
     assert [gallery.recognize(synthetic.text_page(seed)).status for seed in range(10, 16)] == ["unknown"] * 6
+    alone = gallery_of({"page": synthetic.text_page(1)})
+    assert [alone.recognize_all(synthetic.text_page(seed)) for seed in range(10, 16)] == [[]] * 6
     assert gallery.recognize(shoot(synthetic.text_page(2), height=620)[0]).best.label == "page2"
 
 

@@ -64,7 +64,7 @@ def test_centres_are_majorities():
 @given(st.integers(0, 999), st.integers(0, 60))
 def test_searching_every_leaf_is_exact(seed, count):
     rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4), Tree.of([random_words(7, 5)])
-    built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())])
+    built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())], 4)
     found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6, 4)
     expected = np.full((4, 16), 255)
     expected[:, :count] = np.sort(hamming(queries, rows[count:, :4]))[:, :16]
@@ -75,14 +75,16 @@ def test_searching_every_leaf_is_exact(seed, count):
 def test_recall_against_exact_search(references, words, tree, cover, shoot):
     queries = Keypoints.of(bitprint.describe(shoot(cover(3))[0], count=400)).words
     exact = hamming(queries, words).min(1)
-    found = distances_of(Index(tree, (Segment.build(tree, references),), np.ones(25, bool)).neighbours(queries, 6, 4))
+    found = distances_of(
+        Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)).neighbours(queries, 6, MODEL.index.beam)
+    )
     assert (found[:, 0] == exact)[exact < 45].mean() > 0.85
 
 
 def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, monkeypatch):
     monkeypatch.setattr(segment, "SLAB_ROWS", 1000)
     alive = np.arange(25) % 5 > 0
-    parts = Segment.build(tree, references[:20]), Segment.build(tree, references[20:])
+    parts = Segment.build(tree, references[:20], 4), Segment.build(tree, references[20:], 4)
     merged = Segment.from_words(np.concatenate(list(segment.merge(parts, alive))), tree)
     apart, together = (Index(tree, segments, alive).neighbours(words[::50], 4, 4) for segments in (parts, (merged,)))
     np.testing.assert_array_equal(distances_of(apart), distances_of(together))
@@ -90,7 +92,7 @@ def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, m
 
 
 def test_votes_give_the_reference_and_its_pose(references, tree, cover):
-    index = Index(tree, (Segment.build(tree, references),), np.ones(25, bool))
+    index = Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool))
     photo = Keypoints.of(bitprint.describe(np.rot90(cover(6), -1)))
     best, second, *_ = best_candidates(
         photo.frames, index.neighbours(photo.words, 4, 4), 5, MODEL.votes, MODEL.votes.distinct

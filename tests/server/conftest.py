@@ -72,7 +72,7 @@ def album(cover):
 
 @pytest.fixture(scope="session")
 def sibling(cover):
-    """Cover 0 with other content in its middle."""
+    """Cover 0 with other hues in its middle. Another picture there would count as something that covers it."""
     changed = cover(0).copy()
-    changed[140:340, 60:300] = cover(3)[140:340, 60:300]
+    changed[100:380, 40:320] = changed[100:380, 40:320][..., [1, 2, 0]]
     return changed

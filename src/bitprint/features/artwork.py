@@ -13,7 +13,8 @@ class Layout(NamedTuple):
     """Attributes:
     ground: the grey level of an even ground around the content; None if the picture fills its frame.
     content: (left, top, right, bottom) of all that is not ground, as shares of the width and the height.
-    plain: whether the content is a few flat tones. Such marks come in any ink, and are also printed light on dark.
+    plain: whether the content is a few flat tones, or sparse marks on white.
+        Such marks come in any ink, and are also printed light on dark.
     """
 
     ground: int | None = None
@@ -39,7 +40,9 @@ def layout_of(grey: np.ndarray, artwork: Artwork) -> Layout:
     tones = np.sort(np.bincount(sample.ravel() >> 3))[-artwork.flat_tones :]
     rows, columns = grey.shape
     content = x / columns, y / rows, (x + width) / columns, (y + height) / rows
-    return Layout(ground, content, bool(tones.sum() >= artwork.flat_share * sample.size))
+    blank = 1 - cv2.countNonZero(not_ground(sample, ground, tolerance)) / sample.size
+    cut_out = ground >= artwork.white_levels and blank >= artwork.blank_share
+    return Layout(ground, content, bool(cut_out or tones.sum() >= artwork.flat_share * sample.size))
 
 
 def not_ground(grey: np.ndarray, ground: int, tolerance: int) -> np.ndarray:

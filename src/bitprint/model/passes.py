@@ -17,6 +17,7 @@ class Pass(NamedTuple):
     lone_only: bool = False  # give up unless one candidate stands alone and most of its detail agrees
     retries: bool = False  # if nothing is named, try the best family's candidate, and straighten the nearest miss
     largest_p_value: float = 1.0  # of an alignment that this pass decides on; weaker ones wait for more points
+    last_resort: bool = False  # take this pass only if nothing significant has been found
     final_log_odds: float | None = None  # of being the same item, at which a match is final; None: any answer is
 
 
@@ -33,7 +34,7 @@ class Passes(NamedTuple):
         least_score=0.8,
         least_rarity=3.5,
         lone_only=True,
-        final_log_odds=2.0,
+        final_log_odds=0.0,
     )
     # On the same decode.
     closer: Pass = Pass(
@@ -45,14 +46,26 @@ class Passes(NamedTuple):
         least_score=1.0,
         least_rarity=5.0,
         largest_p_value=1e-5,
-        final_log_odds=2.0,
+        final_log_odds=0.0,
     )
     full: Pass = Pass(
-        finest_level=-2, points=1100, probes=7, candidates=8, tested=3, least_score=0.2, least_rarity=1.6, retries=True
+        finest_level=-2, points=1100, probes=9, candidates=8, tested=3, least_score=0.2, least_rarity=1.6, retries=True
     )
     # For large photos, in which a readable object can be small.
     deep: Pass = Pass(
         finest_level=-3, points=2200, probes=6, candidates=6, tested=3, least_score=0.35, least_rarity=2.0, retries=True
+    )
+    # For small photos, in which an emblem can be smaller than a few patches.
+    enlarged: Pass = Pass(
+        finest_level=-3,
+        points=1600,
+        probes=7,
+        candidates=8,
+        tested=3,
+        least_score=0.2,
+        least_rarity=1.6,
+        most_enlargement=2.1,
+        last_resort=True,
     )
     # Over a reference's own copy, for the others that look like it.
     twins: Pass = Pass(
@@ -61,6 +74,7 @@ class Passes(NamedTuple):
     base_extent_px: float = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one level larger
     longest_side_px: float = 2000  # of level 0, for a panorama
     large_extent_px: float = 1200  # a photo over this gets the deep pass
+    small_extent_px: float = 500  # and one under this the enlarged pass
     points_kept: float = 0.85  # of a pass's points, for each level that a small photo lacks
     # The search for every object.
     finest_level: int = -7  # 12.5 megapixels
@@ -73,4 +87,5 @@ class Passes(NamedTuple):
     screen_extent_px: float = 600  # of the smallest picture that is searched for icons
     screen_flat_share: float = 0.5  # a picture with this share of even pixels is a screen or a scan
     screen_flat_levels: int = 1  # by which an even pixel and its neighbours differ, on a small copy
+    icon_share: float = 0.25  # of the picture's extent; the usual passes would have found anything larger
     icon_enlargement: float = 2.0

@@ -19,7 +19,7 @@ class Detector(NamedTuple):
 
     edge_penalty: float = 0.04  # times the Hessian's trace squared: a ridge has a large trace and no fixed place
     least_response: float = 0.02  # low enough for dim paintings, and above JPEG noise
-    darkest_median_levels: float = 0  # a darker picture is brightened to this by a gamma curve, so shadows get points
+    darkest_median_levels: float = 120  # a darker picture is brightened to this by a gamma curve, so shadows get points
     cell_px: int = 40  # within a cell, the k-th strongest point's response is divided by k^1.5
     coarser_level_share: float = 0.637  # a level's points against the next finer one's: more than its area would get
     orientation_radius_px: float = 7.5  # at which the window of gradients that vote for the angle falls to nothing
@@ -34,6 +34,8 @@ class Artwork(NamedTuple):
     even_rim_share: float = 0.6  # of the rim that must be ground; a tight crop touches the rest
     flat_share: float = 0.8  # plain artwork has this share of its pixels in a few tones
     flat_tones: int = 4  # of 32
+    white_levels: int = 240
+    blank_share: float = 0.45  # or it stands on white, and leaves this much of its own box blank
 
 
 class References(NamedTuple):
@@ -48,7 +50,11 @@ class References(NamedTuple):
     small_extent_px: int = 200  # but an icon is enlarged to this
     icon_enlargement: float = 6.0  # at most
     margin_share: float = 0.15  # of the content's extent: the ground that is left, or added, around it
-    view_points: int = 160  # of each further view of artwork: its negative, its silhouette, and slanted ones
+    plain_points: int = 240
+    many_marks: int = 30  # plain artwork with this many separate marks is text, and is described like any picture
+    view_extent_px: int = 200  # of each further view of artwork: its negative, its silhouette, and slanted ones
+    view_points: int = 140
+    silhouette_gain: float = 4.0  # marks with over a quarter of the strongest contrast are all in one ink
     slant_share: float = 0.62  # the width or the height of a slanted view
     detail_zoom: float = 3.0  # how many times finer a reference with `detail` is described and kept
     copy_side_px: int = 1024
@@ -83,9 +89,10 @@ class Index(NamedTuple):
     leaf_size: int = 64  # descriptors, when the tree is made
     sample_a_leaf: int = 16  # descriptors that the clustering sees; more did not find more neighbours
     sample_a_centre: int = 100  # and at most this many for each centre above the leaves
-    rounds: int = 3  # of assigning descriptors and moving centres; the first ones do nearly all the good
-    fan: int = 3  # a query follows several nodes of a level, so it pays to have this many times more than children
-    beam: int = 4  # nodes followed on each level above the leaves
+    rounds: int = 4  # of assigning descriptors and moving centres; the first ones do nearly all the good
+    fan: int = 5  # a query follows several nodes of a level, so it pays to have this many times more than children
+    filing_beam: int = 4  # nodes followed on each level to file a descriptor; with one, many miss their nearest leaf
+    beam: int = 8  # and to search for one
 
 
 class Likeness(NamedTuple):
@@ -192,7 +199,7 @@ class Overlay(NamedTuple):
 class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 
-    least_log_odds: float = 0.0  # of being the same item, to be named
+    least_log_odds: float = -2.5  # of being the same item, to be named; training has more look-alikes than life has
     blur_px: float = 0.75  # both sides are brought to this blur, in pixels of the coarser one
     sampling_share: float = 0.75  # of the frame's resolution that a picture must be decoded at
     refine_sigma_blocks: float = 1.2  # over which the sub-pixel flow is pooled
@@ -200,7 +207,7 @@ class Comparison(NamedTuple):
     refine_settled_px: float = 0.45  # when the blocks move less, one step is enough
     flare_levels: float = 40  # added to the brightness by which colour is divided, so that dark noise has no hue
     least_trust: float = 0.15  # in the colour of a cell where no detail agrees
-    largest_cast: float = 0.3  # of chroma, that a lamp adds along red and blue; half of it along green
+    largest_cast: float = 0.45  # of chroma, that a lamp adds along red and blue; half of it along green
     lighting_prior: float = 0.002  # a variance added to each fit of the lighting
     different_log_odds: float = 1.0  # of a block, for it to be reported as a difference
 
@@ -222,7 +229,7 @@ class Rivals(NamedTuple):
     """Choosing among references of several labels that claim one place."""
 
     sought: int = 5  # candidates of each kind
-    likeness_share: float = 0.3  # an alignment with less of the first one's likeness is no rival
+    likeness_share: float = 0.4  # an alignment with less of the first one's likeness is no rival
     family_step: int = 20  # tied references sought at a time
     largest_family: int = 100
     family_score_share: float = 0.03  # of the first one's likeness: the least score of a member of its family
@@ -230,15 +237,17 @@ class Rivals(NamedTuple):
     margin_log_odds: float = 8  # `Match.margin` is tanh(log odds / this)
     final_lead_log_odds: float = 3.4  # over every rival, that more points do not overturn
     largest_p_value: float = 0.3  # of a rival's own alignment
+    behind_agreement_share: float = 0.15  # a rival that agrees this much less than an accepted first one is out
     sameness_weight: float = 1.0  # of the log ratio of two rivals' chances of being the item
-    reach_log_odds: float = 3.0  # a rival that is refused by more than this is not compared directly
+    reach_log_odds: float = 2.0  # a rival that is refused by more than this is not compared directly
     finest_extent_px: int = 768  # at which two references are compared where they differ
+    sigma_cells: float = 0.7  # over which edges are pooled
     differing_share: float = 0.35  # of a cell's gradient energy that is not common to both, for it to differ
     faint_edge_levels: float = 5  # a pixel; weaker gradients are taken as noise
     marks_weight: float = 6.0  # log odds when the photo has all of one's own marks and none of the other's
     marks_prior_cells: float = 2.0  # with this few differing cells, they count half
     least_correlation: float = 0.5  # that the photo is taken to have with the marks that two references share
-    confirmed_share: float = 0.7  # of the usual correlation, that the winner's own small print must reach
+    confirmed_share: float = 0.84  # of the usual correlation, that the winner's own small print must reach
     exact_correlation: float = 0.75  # with the shared marks, from which a photo is exact enough to refute small print
     legible_share: float = 0.5  # of that print's contrast, that the photo must have there to refute it
     small_print_share: float = 0.1  # of the detail: two references that differ in less differ in small print
@@ -251,6 +260,7 @@ class Rivals(NamedTuple):
 class Twins(NamedTuple):
     """Finding the references that look like one of them."""
 
+    misses: int = 4  # after this many alignments in a row that are not alike, the weaker ones are passed over
     most: int = 8  # that are named
     duplicate_factor: float = 0.3  # of the quality: it is never named alone
     twin_factor: float = 0.7  # it needs a good photo

@@ -11,7 +11,7 @@ from bitprint.recognition.stages import check_chance
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.comparison import compare
-from bitprint.verify.contrast import CommonFrame
+from bitprint.verify.contrast import Contrasts
 from bitprint.verify.planes import project
 
 
@@ -58,8 +58,13 @@ def decide(query: Query, first: Hypothesis, alone: bool = False) -> Decision:
     """Compare a significant hypothesis with the photo and, unless it stands `alone`, with its rivals."""
     rivals, tried = ([], set()) if alone else rivals_of(query, first.alignment)
     ranking, tuned = _Ranking(query, first), query.model.rivals
-    while ranking.admit(rivals) and ranking.is_open and len(tried) < tuned.largest_family:
-        rivals, tried = more_of_family(query, first.alignment, tried)
+    near = ranking.admit(rivals)
+    if ranking.is_refused and len(rivals) > 1:  # the item may be a sibling that got fewer votes
+        rivals, tried = more_of_family(query, first.alignment, tried, tuned.sought)
+        near = ranking.admit(rivals)
+    while near and ranking.is_open and len(tried) < tuned.largest_family:
+        rivals, tried = more_of_family(query, first.alignment, tried, tuned.family_step)
+        near = ranking.admit(rivals)
     return ranking.decision()
 
 
@@ -76,19 +81,24 @@ class _Ranking:
     def __init__(self, query: Query, first: Hypothesis) -> None:
         self._query, self._first, self._tuned = query, first, query.model.rivals
         self._least = query.model.comparison.least_log_odds
-        self._frame: CommonFrame | None = None
+        self._contrasts = Contrasts(first, query.model)
         self._winner = claim_of(query, first, first.p_value)
         self._claims = [self._winner]
 
     def admit(self, rivals: list[Alignment]) -> bool:
         """Take in more rivals. Returns whether any of them comes near the winner."""
-        tested = [one for one in check_chance(self._query, rivals) if one.p_value <= self._tuned.largest_p_value]
+        tested = filter(self._is_contender, check_chance(self._query, rivals))
         fresh = [claim_of(self._query, hypothesis, self._first.p_value) for hypothesis in tested]
         self._claims += fresh
         for claim in fresh:
             if self._log_odds(self._winner, claim) < 0:
                 self._winner = claim
         return any(self._is_compared(self._winner, claim) for claim in fresh)
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether the object is none of the references so far."""
+        return all(claim.log_odds < self._least for claim in self._claims)
 
     @property
     def is_open(self) -> bool:
@@ -117,30 +127,29 @@ class _Ranking:
         return [claim for claim in near if self._log_odds(self._winner, claim) < self._tuned.decisive_log_odds]
 
     def _refuting_print(self) -> np.ndarray:
-        """(n, 4, 2): small print that tells the winner from a rival, and that the photo shows to be neither's."""
-        for claim in self._others():
-            if self._is_compared(self._winner, claim):
-                contrast = self._common_frame().contrast(self._winner.alignment, claim.alignment)
-                if contrast.refuted:
-                    return contrast.places
-        return np.empty((0, 4, 2))
+        """(n, 4, 2): small print that tells the winner from a rival, where the photo has other marks."""
+        near = (claim for claim in self._others() if self._is_compared(self._winner, claim))
+        found = (self._contrasts.between(self._winner.alignment, claim.alignment).refuting for claim in near)
+        return next(filter(len, found), np.empty((0, 4, 2)))
 
     def _log_odds(self, first: Claim, second: Claim) -> float:
         """That the photo shows the first's reference and not the second's."""
-        log_odds = self._tuned.sameness_weight * (_log_chance(first.log_odds) - _log_chance(second.log_odds))
         if first.alignment.label == second.alignment.label or not self._is_compared(first, second):
             return first.log_odds - second.log_odds
-        return log_odds + self._common_frame().contrast(first.alignment, second.alignment).log_odds
+        alone = self._tuned.sameness_weight * (_log_chance(first.log_odds) - _log_chance(second.log_odds))
+        return alone + self._contrasts.between(first.alignment, second.alignment).log_odds
 
     def _is_compared(self, first: Claim, second: Claim) -> bool:
         """Whether both may be the item, so that they must be compared where they differ."""
         worse, better = sorted((first.log_odds, second.log_odds))
         return better >= self._least and worse >= self._least - self._tuned.reach_log_odds
 
-    def _common_frame(self) -> CommonFrame:
-        if self._frame is None:
-            self._frame = CommonFrame(self._first, self._query.model)
-        return self._frame
+    def _is_contender(self, rival: Hypothesis) -> bool:
+        """Whether a rival is no chance alignment, and is not plainly worse than a first one that is the item."""
+        behind = self._first.appearance.agreement - rival.appearance.agreement > self._tuned.behind_agreement_share
+        weaker = rival.alignment.inliers.likeness < self._first.alignment.inliers.likeness
+        settled = self._claims[0].log_odds >= self._least + self._tuned.decisive_log_odds
+        return rival.p_value <= self._tuned.largest_p_value and not (behind and weaker and settled)
 
 
 def _log_chance(log_odds: float) -> float:

@@ -22,7 +22,9 @@ class MemoryCatalogue:
         points = [(number, prepared.points) for number, (_, prepared) in self._references.items()]
         words = stored_rows(b"".join(data for _, data in points))[:, :4]
         tree = Tree.fit(words[:: model.index.leaf_size // model.index.sample_a_leaf].copy(), len(words), model.index)
-        self._index = Index(tree, (Segment.build(tree, points),), np.arange(len(points) + 1) > 0)
+        self._index = Index(
+            tree, (Segment.build(tree, points, model.index.filing_beam),), np.arange(len(points) + 1) > 0
+        )
         extents = (math.sqrt(math.prod(prepared.size)) for _, prepared in self._references.values())
         self.smallest_extent = min(extents, default=math.inf)
 

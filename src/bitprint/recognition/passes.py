@@ -18,6 +18,8 @@ def passes_for(picture: Picture, catalogue: Catalogue) -> Iterator[Pass]:
     yield from (passes.quick, passes.closer, passes.full)
     if picture.extent > passes.large_extent_px:
         yield passes.deep
+    elif picture.extent < passes.small_extent_px:
+        yield passes.enlarged
 
 
 def exhaustive_pass(picture: Picture, catalogue: Catalogue) -> Pass:
@@ -42,4 +44,4 @@ def may_hold_icons(picture: Picture, catalogue: Catalogue) -> bool:
     grey = picture.grey(picture.size_within(256))
     steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     flat = np.count_nonzero(steps <= passes.screen_flat_levels) >= passes.screen_flat_share * grey.size
-    return flat or catalogue.smallest_extent <= passes.icon_extent_px
+    return bool(flat) or catalogue.smallest_extent <= passes.icon_extent_px

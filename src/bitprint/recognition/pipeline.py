@@ -19,6 +19,7 @@ from bitprint.recognition.stages import align, check_chance, leading, same_place
 from bitprint.results import Result
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
+from bitprint.verify.planes import area_of
 
 
 @no_fork
@@ -26,6 +27,8 @@ def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Resul
     """The object that the photo shows most plainly. Each pass adds points, and is taken only while there is doubt."""
     queries, best = _queries(picture, catalogue, options), Decision()
     for effort in passes_for(picture, catalogue):
+        if effort.last_resort and best.significant:
+            break
         queries = [search(query, describe(query, effort), effort.probes) for query in queries]
         decision = max(
             (_plainest_object(query, effort) for query in queries), key=lambda one: merit(one, catalogue.model)
@@ -35,7 +38,8 @@ def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Resul
             return result_of(best, queries)
     if not best.significant and may_hold_icons(picture, catalogue):
         queries, decisions = _every_object(queries)
-        best = decisions[0] if decisions else best
+        largest = (catalogue.model.passes.icon_share * picture.extent) ** 2
+        best = next((one for one in decisions if area_of(one.claims[0].alignment.outline) <= largest), best)
     return result_of(best, queries)
 
 

@@ -73,7 +73,8 @@ def is_text_or_code(grey: np.ndarray, tuned: Rating) -> bool:
         1
     ]
     areas = cv2.connectedComponentsWithStats(marks, connectivity=4)[2][1:, cv2.CC_STAT_AREA]
-    return np.count_nonzero(areas > 2) >= tuned.many_marks and areas.max() < tuned.largest_mark_share * areas.sum()
+    many = np.count_nonzero(areas > 2) >= tuned.many_marks
+    return bool(many and areas.max() < tuned.largest_mark_share * areas.sum())
 
 
 @kernel

@@ -22,13 +22,13 @@ def rivals_of(query: Query, first: Alignment) -> tuple[list[Alignment], set[int]
     return _serious(query, first, candidates, {first.id})
 
 
-def more_of_family(query: Query, first: Alignment, tried: set[int]) -> tuple[list[Alignment], set[int]]:
+def more_of_family(query: Query, first: Alignment, tried: set[int], count: int) -> tuple[list[Alignment], set[int]]:
     """Search the inliers again without the references tried, since a large family crowds its own members out."""
     model, paired = query.model, first.inliers.photo
     probes, selection = model.passes.full.probes, query.options.selection
     neighbours = query.catalogue.neighbours(query.points.words[paired], probes, selection, frozenset(tried))
     frames = np.ascontiguousarray(query.points.frames[paired])
-    candidates = best_candidates(frames, neighbours, model.rivals.family_step, model.votes, model.votes.family)
+    candidates = best_candidates(frames, neighbours, count, model.votes, model.votes.family)
     least = model.rivals.family_score_share * first.inliers.likeness
     return _serious(query, first, [candidate for candidate in candidates if candidate.score >= least], tried)
 

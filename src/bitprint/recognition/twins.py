@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bitprint.features.keypoints import CANVAS
 from bitprint.forks import no_fork
 from bitprint.images.picture import Mirrored
+from bitprint.model import Model
 from bitprint.recognition.answers import match_of
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.decision import Claim, claim_of
@@ -15,7 +16,7 @@ from bitprint.recognition.stages import align, check_chance, vote
 from bitprint.results import Match, Reference, Twin
 from bitprint.search import Candidate
 from bitprint.verify.chance import Hypothesis
-from bitprint.verify.contrast import CommonFrame
+from bitprint.verify.contrast import Contrasts
 from bitprint.verify.planes import scaling
 
 
@@ -49,17 +50,13 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
         alike = [
             claim.alignment
             for hypothesis, claim in _claims(query, reference)
-            if claim.alignment.label != reference.label
-            and (
-                claim.log_odds >= model.comparison.least_log_odds
-                or hypothesis.appearance.agreement >= model.twins.agreement_share
-            )
+            if claim.alignment.label != reference.label and _is_alike(hypothesis, claim, model)
         ][: model.twins.most]
         in_place = [Candidate(reference.id, 0, 0, 0, max(query.picture.size) / CANVAS)] if alike else []
         for itself in check_chance(query, align(query, in_place)):
-            frame, decisive = CommonFrame(itself, model), model.rivals.decisive_log_odds
+            contrasts, decisive = Contrasts(itself, model), model.rivals.decisive_log_odds
             twins = {
-                Twin(one.id, one.label): frame.contrast(itself.alignment, one).log_odds < decisive for one in alike
+                Twin(one.id, one.label): contrasts.between(itself.alignment, one).log_odds < decisive for one in alike
             }
     if not twins:
         return reference
@@ -81,5 +78,17 @@ def _queries(catalogue: Catalogue, reference: Reference, options: Options) -> li
 def _claims(query: Query, reference: Reference) -> list[tuple[Hypothesis, Claim]]:
     effort = query.model.passes.twins
     others = [candidate for candidate in vote(query, effort.candidates + 1) if candidate.reference_id != reference.id]
-    tested = check_chance(query, align(query, others, effort)[: effort.tested])
-    return [(one, claim_of(query, one, one.p_value)) for one in tested if one.p_value <= query.options.alpha]
+    found, misses = [], 0
+    for hypothesis in check_chance(query, align(query, others, effort)[: effort.tested]):
+        if hypothesis.p_value <= query.options.alpha:
+            found.append((hypothesis, claim_of(query, hypothesis, hypothesis.p_value)))
+        misses = 0 if found and found[-1][0] is hypothesis and _is_alike(*found[-1], query.model) else misses + 1
+        if misses == query.model.twins.misses:
+            break
+    return found
+
+
+def _is_alike(hypothesis: Hypothesis, claim: Claim, model: Model) -> bool:
+    """Whether it is the same item, or has most of the same detail."""
+    same = claim.log_odds >= model.comparison.least_log_odds
+    return same or hypothesis.appearance.agreement >= model.twins.agreement_share

@@ -30,13 +30,15 @@ class Segment:
     starts: np.ndarray
 
     @classmethod
-    def build(cls, tree: Tree, references: Sequence[tuple[int, bytes]]) -> Self:
-        """File the stored points of each (id, points) under the tree's leaves."""
+    def build(cls, tree: Tree, references: Sequence[tuple[int, bytes]], beam: int) -> Self:
+        """File the stored points of each (id, points) under the tree's leaves, following `beam` nodes a level."""
         points = stored_rows(b"".join(data for _, data in references))
         counts = np.array([len(data) // STORED_BYTES for _, data in references], np.int64)
         owners = np.repeat(np.array([owner for owner, _ in references], np.int32), counts)
         jobs = np.array_split(points, len(points) // JOB_ROWS + 1)
-        leaves = np.concatenate(list(ordered_map(tree.descend, jobs, 1 if len(jobs) == 1 else None))).ravel()
+        leaves = np.concatenate(
+            list(ordered_map(lambda job: tree.descend(job, beam), jobs, 1 if len(jobs) == 1 else None))
+        ).ravel()
         rows, starts = np.empty((len(points), ROW), np.uint64), np.zeros(tree.leaf_count + 2, np.uint32)
         _file(points, owners, leaves, starts, rows)
         return cls(frozen(rows), frozen(starts[:-1]))

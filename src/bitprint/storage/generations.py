@@ -140,7 +140,7 @@ def segments_since(database: Database, tree: Tree, moment: Moment, census: Censu
     unseen[: moment.last_id + 1] = False
     while batch := list(islice(references, BATCH)):
         unseen[[reference_id for reference_id, _ in batch]] = False
-        yield Segment.build(tree, batch)
+        yield Segment.build(tree, batch, database.model.index.filing_beam)
     check_removed(database, np.flatnonzero(unseen).tolist())
 
 

@@ -1,186 +1,148 @@
-"""Between references that claim one place in a photo: look where they differ, as finely as all sides allow."""
+"""Between two references that claim one place in a photo: look where they differ, as finely as all sides allow."""
 
 import math
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from bitprint.features.keypoints import CANVAS
-from bitprint.images import Picture
 from bitprint.model import Model
+from bitprint.model.settings import Rivals
 from bitprint.verify.alignment import Alignment
+from bitprint.verify.cells import ZOOM
 from bitprint.verify.chance import Hypothesis
-from bitprint.verify.colour import SWAPPED, preference, tones_of
+from bitprint.verify.colour import SWAPPED, preference
+from bitprint.verify.common_frame import CommonFrame, Registered, finest_zoom
 from bitprint.verify.comparison import outlines_of
 from bitprint.verify.edges import CELL, edges_of
-from bitprint.verify.flow import bend
 from bitprint.verify.planes import inverse, project
-from bitprint.verify.registration import Source, common_blur, register
-from bitprint.verify.views import View, blurred
+from bitprint.verify.views import blurred
 
 
 class Contrast(NamedTuple):
     """Attributes:
     log_odds: that the photo shows the first of two references, and not the second.
-    refuted: whether they differ only in small print, and the photo has legible marks there that are not the first's.
-    places: (n, 4, 2), outlines of that print in the photo.
+    refuting: (n, 4, 2), outlines in the photo of small print that is all the two differ in, if the photo has legible
+        marks there that are not the first one's. Otherwise empty.
     """
 
     log_odds: float
-    refuted: bool
-    places: np.ndarray
+    refuting: np.ndarray
 
 
-@dataclass(frozen=True)
-class _Registered:
-    """A reference in the common frame.
+class Marks(NamedTuple):
+    """Two references' marks, as weights from 0 to 1 for each cell.
 
     Attributes:
-        grey: its fine pixels.
-        tones: each coarse block's.
-        within, blocks_within: the fine cells and the coarse blocks that are on both it and the photo.
-        correlation: of its edges with the photo's, in each cell.
-        seen: the energy of the photo's edges in each cell.
+        differing, shared: where they have marks that differ, and marks that are the same.
+        energies: of each one's edges, at the first one's contrast.
+        share: of all their marks that differs.
     """
 
-    grey: np.ndarray
-    tones: np.ndarray
-    within: np.ndarray
-    blocks_within: np.ndarray
-    correlation: np.ndarray
-    seen: np.ndarray
+    differing: np.ndarray
+    shared: np.ndarray
+    energies: tuple[np.ndarray, np.ndarray]
+    share: float
 
 
-class CommonFrame:
-    """The photo and any number of references, all bent onto the first of those. Each is registered once."""
+class Contrasts:
+    """Compares pairs among the references at the place of a hypothesis, and remembers the outcomes."""
 
     def __init__(self, first: Hypothesis, model: Model) -> None:
-        self._first, self._model, overlay = first.alignment, model, first.overlay
-        self._overlay, frame = overlay, overlay.frame
-        stored = min(max(overlay.entry.reference.size), model.references.copy_side_px) / CANVAS * frame.zoom(np.eye(3))
-        finest = model.rivals.finest_extent_px / math.sqrt(math.prod(frame.size))
-        factor = max(min(frame.zoom(overlay.homography), stored, finest), 2)
-        steps = math.ceil(math.log2(factor) - 0.2)  # each about doubles the frame
-        self._frames = [frame.finer(factor ** (step / steps)) for step in range(1, steps + 1)]
-        self._fixed: list[tuple[np.ndarray, float]] = []
-        for fine in self._frames:
-            sides = (
-                fine.stored(overlay.entry, np.eye(3), model.comparison.sampling_share),
-                (overlay.picture, overlay.homography),
-            )
-            sources = [Source.of(fine, *side, model) for side in sides]
-            blur = common_blur(sources, model)
-            self._fixed.append((sources[0].sample(sources[0].smoothed(blur)), blur))
-        photo = self._bent([(overlay.picture, overlay.homography)] * steps, overlay.flow)
-        self._photo, self._tones = 255 - photo if overlay.negative else photo, tones_of(overlay.photo, model.colour)
-        self._seen = self._frames[-1].within(overlay.picture.size, overlay.homography, CELL)
-        self._registered: dict[Alignment, _Registered] = {}
+        self._first, self._model = first, model
+        self._frames: dict[float, CommonFrame] = {}
         self._contrasts: dict[tuple[Alignment, Alignment], Contrast] = {}
 
-    def contrast(self, first: Alignment, second: Alignment) -> Contrast:
-        """What tells two references apart. Swapping them changes the sign of the log odds."""
+    def between(self, first: Alignment, second: Alignment) -> Contrast:
+        """Swapping the two changes the sign of the log odds. Only small print is read at the finest resolution."""
         if (first, second) not in self._contrasts:
-            tuned, a, b = self._model.rivals, self._register(first), self._register(second)
-            own, other, both = (blurred(values, 1) for values in edges_of(a.grey, b.grey)[:3])
-            within, noise = a.within & b.within, tuned.faint_edge_levels**2
-            gain = math.sqrt((own[within].sum() + noise) / (other[within].sum() + noise))
-            energy = own + other * gain**2
-            marked = within * energy / (energy + 2 * noise)
-            apart = (energy - 2 * gain * both) / (energy + 2 * noise)
-            differing = marked * np.clip(apart / tuned.differing_share - 1, 0, 1)
-            shared = marked * np.clip(1 - apart / tuned.differing_share, 0, 1)
-            usual = max(
-                np.vdot(shared, np.maximum(a.correlation, b.correlation)) / (shared.sum() + 1e-6),
-                tuned.least_correlation,
-            )
-            marks = (
-                np.vdot(differing, a.correlation - b.correlation) / (differing.sum() + tuned.marks_prior_cells) / usual
-            )
-            ours, theirs = (
-                self._inliers_apart(*pair, differing, tuned.points_prior) for pair in ((first, second), (second, first))
-            )
-            log_odds = float(
-                tuned.marks_weight * marks
-                + tuned.colour_weight * self._colour(first, second)
-                + tuned.points_weight * math.log(ours / theirs)
-            )
-            small = bool(tuned.marks_prior_cells < differing.sum() < tuned.small_print_share * marked.sum())
-            places = outlines_of(small & (differing > 0.5), self._first.homography @ self._frames[-1].to_canvas, CELL)
-            for pair, side, share, sign in (((first, second), a, own, 1), ((second, first), b, other * gain**2, -1)):
-                weights = differing * share / (energy + noise)
-                confirmed = (np.vdot(weights, side.correlation) / usual + 1) / (weights.sum() + 1)
-                shown = np.vdot(weights, side.seen) * np.vdot(shared, share)
-                legible = shown > tuned.legible_share**2 * np.vdot(weights, share) * np.vdot(shared, side.seen)
-                refuted = bool(
-                    small and legible and usual >= tuned.exact_correlation and confirmed < tuned.confirmed_share
-                )
-                self._contrasts[pair] = Contrast(sign * log_odds, refuted, places)
+            tuned = self._model.rivals
+            for zoom in dict.fromkeys((ZOOM, finest_zoom(self._first, self._model))):
+                if zoom not in self._frames:
+                    self._frames[zoom] = CommonFrame(self._first, zoom, self._model)
+                frame = self._frames[zoom]
+                a, b = frame.registered(first), frame.registered(second)
+                marks = _marks_of(a, b, tuned)
+                if marks.share > tuned.small_print_share:
+                    break
+            self._contrasts[first, second], self._contrasts[second, first] = _contrasts(frame, a, b, marks)
         return self._contrasts[first, second]
 
-    def _bent(self, pictures: list[tuple[Picture, np.ndarray]], flow: np.ndarray) -> np.ndarray:
-        """A picture in the finest frame, given it and its homography for each frame, and its flow in the overlay's."""
-        for frame, (fixed, blur), picture in zip(self._frames, self._fixed, pictures, strict=True):
-            pixels, flow = register(fixed, Source.of(frame, *picture, self._model), blur, flow, self._model)
-        return pixels
 
-    def _register(self, alignment: Alignment) -> _Registered:
-        if alignment not in self._registered:
-            model, overlay, entry = self._model, self._overlay, alignment.entry
-            to_own = inverse(alignment.homography) @ self._first.homography
-            if alignment is self._first:
-                view, grey = overlay.reference, self._fixed[-1][0]
-            else:
-                flat = overlay.frame.pixels(*overlay.frame.stored(entry, to_own, 1), model.overlay)
-                view, flow = bend(overlay.reference, View.of(flat, model.overlay), model.overlay)
-                grey = self._bent(
-                    [frame.stored(entry, to_own, model.comparison.sampling_share) for frame in self._frames], flow
-                )
-            own, seen, both = (blurred(values, 0.6) for values in edges_of(grey, self._photo)[:3])
-            correlation = both / np.sqrt((own + model.rivals.faint_edge_levels**2 / 4) * (seen + 1))
-            within = self._seen & self._frames[-1].within(entry.canvas, to_own, CELL)
-            blocks = (overlay.seen & overlay.frame.within(entry.canvas, to_own)).ravel()
-            self._registered[alignment] = _Registered(
-                grey, tones_of(view, model.colour), within, blocks, correlation, seen
-            )
-        return self._registered[alignment]
+def _marks_of(a: Registered, b: Registered, tuned: Rivals) -> Marks:
+    own, other, both = (blurred(values, tuned.sigma_cells) for values in edges_of(a.grey, b.grey)[:3])
+    within, noise = a.cells & b.cells, 2 * tuned.faint_edge_levels**2
+    gain = math.sqrt((own[within].sum() + noise) / (other[within].sum() + noise))
+    energy = own + (other := other * gain**2)
+    marked = within * energy / (energy + noise)
+    apart = (energy - 2 * gain * both) / (energy + noise) / tuned.differing_share
+    differing, shared = marked * np.clip(apart - 1, 0, 1), marked * np.clip(1 - apart, 0, 1)
+    return Marks(differing, shared, (own, other), float(differing.sum() / (marked.sum() + 1e-6)))
 
-    def _colour(self, first: Alignment, second: Alignment) -> float:
-        """Where a channel order is unknown, colour counts only as far as every reading agrees."""
-        a, b, maps = self._register(first), self._register(second), self._overlay.agreement
-        # Plain areas have the most colour, and are trusted as far as the detail around them agrees.
-        agreeing = maps.alike * maps.reference
-        trust = np.maximum(np.maximum(agreeing, cv2.blur(agreeing, (3, 3))).ravel(), self._model.colour.least_trust)
-        sides = (
-            (self._tones, first.photo.order_known),
-            (a.tones, first.entry.order_known),
-            (b.tones, second.entry.order_known),
-        )
-        orders = (False,) if all(known for _, known in sides) else (False, True)
-        readings = []
-        for swap_photo, swap_references in product(orders, orders):  # a gallery's arrays all come in one order
-            swaps = (swap_photo, swap_references, swap_references)
-            tones = [t * SWAPPED if swap and not known else t for (t, known), swap in zip(sides, swaps, strict=True)]
-            readings.append(
-                preference(tones[0], tones[1], tones[2], trust * a.blocks_within * b.blocks_within, self._model.colour)
-            )
-        return max(min(readings), 0) + min(max(readings), 0)
 
-    def _inliers_apart(self, first: Alignment, second: Alignment, differing: np.ndarray, prior: float) -> float:
-        """The weight of the inliers that the first has alone: where the two differ, or off the second altogether."""
-        inliers, (rows, columns) = first.inliers, differing.shape
-        places = project(first.homography, first.entry.points.frames[inliers.reference, :2])
-        x, y = (
-            (project(inverse(self._first.homography @ self._frames[-1].to_canvas), places) // CELL)
-            .clip(-1, 1e6)
-            .astype(int)
-            .T
-        )
-        on_second = project(inverse(second.homography), places) / second.entry.canvas
-        framed = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-        telling = np.maximum(
-            framed * differing[y.clip(0, rows - 1), x.clip(0, columns - 1)], (abs(on_second - 0.5) > 0.55).any(1)
-        )
-        return prior + float((inliers.weights * telling) @ np.isin(inliers.photo, second.inliers.photo, invert=True))
+def _contrasts(frame: CommonFrame, a: Registered, b: Registered, marks: Marks) -> tuple[Contrast, Contrast]:
+    """For each of the two against the other."""
+    tuned, differing = frame.model.rivals, marks.differing
+    usual = _mean(np.maximum(a.correlation, b.correlation), marks.shared)
+    leaning = np.vdot(differing, a.correlation - b.correlation) / (differing.sum() + tuned.marks_prior_cells)
+    ours, theirs = (_inliers_apart(frame, *pair, differing) + tuned.points_prior for pair in ((a, b), (b, a)))
+    log_odds = float(
+        tuned.marks_weight * leaning / max(usual, tuned.least_correlation)
+        + tuned.colour_weight * _colour(frame, a, b)
+        + tuned.points_weight * math.log(ours / theirs)
+    )
+    small_print = marks.share <= tuned.small_print_share and usual >= tuned.exact_correlation
+    refuted = (
+        small_print and _is_refuted(side, own, marks, tuned) for side, own in zip((a, b), marks.energies, strict=True)
+    )
+    first, second = (outlines_of((differing > 0.5) & wrong, frame.to_photo, CELL) for wrong in refuted)
+    return Contrast(log_odds, first), Contrast(-log_odds, second)
+
+
+def _is_refuted(side: Registered, energy: np.ndarray, marks: Marks, tuned: Rivals) -> bool:
+    """Whether the photo has legible marks where a reference has its own, and they agree far less than the rest."""
+    own = marks.differing * energy / (sum(marks.energies) + 1e-6)
+    if own.sum() < tuned.marks_prior_cells:
+        return False
+    shown = _mean(side.photo_energy, own) / _mean(energy, own)
+    usually_shown = _mean(side.photo_energy, marks.shared) / (_mean(energy, marks.shared) + 1e-6)
+    like_marks = marks.shared * np.minimum(
+        energy / _mean(energy, own), 1
+    )  # faint marks correlate less, whatever they are
+    confirmed = _mean(side.correlation, own) >= tuned.confirmed_share * _mean(side.correlation, like_marks)
+    return shown > tuned.legible_share**2 * usually_shown and not confirmed
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.vdot(values, weights) / (weights.sum() + 1e-6))
+
+
+def _colour(frame: CommonFrame, a: Registered, b: Registered) -> float:
+    """Where a channel order is unknown, colour counts only as far as every reading agrees."""
+    tuned, maps = frame.model.colour, frame.overlay.agreement
+    # Plain areas have the most colour, and are trusted as far as the detail around them agrees.
+    agreeing = maps.alike * maps.reference
+    trust = (
+        np.maximum(np.maximum(agreeing, cv2.blur(agreeing, (3, 3))).ravel(), tuned.least_trust) * a.blocks * b.blocks
+    )
+    sides = [(frame.tones, frame.overlay.picture.order_known)]
+    sides += [(side.tones, side.alignment.entry.order_known) for side in (a, b)]
+    orders = (False,) if all(known for _, known in sides) else (False, True)
+    readings = []
+    for swap_photo, swap_references in product(orders, orders):  # a gallery's arrays all come in one order
+        swaps = (swap_photo, swap_references, swap_references)
+        tones = [t * SWAPPED if swap and not known else t for (t, known), swap in zip(sides, swaps, strict=True)]
+        readings.append(preference(tones[0], tones[1], tones[2], trust, tuned))
+    return max(min(readings), 0) + min(max(readings), 0)
+
+
+def _inliers_apart(frame: CommonFrame, a: Registered, b: Registered, differing: np.ndarray) -> float:
+    """The weight of the inliers that the first has alone: where the two differ, or off the second altogether."""
+    first, second, (rows, columns) = a.alignment, b.alignment, differing.shape
+    places = project(first.homography, first.entry.points.frames[first.inliers.reference, :2])
+    x, y = (project(inverse(frame.to_photo), places) // CELL).clip(-1, 1e6).astype(int).T
+    framed = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+    off_second = (abs(project(inverse(second.homography), places) / second.entry.canvas - 0.5) > 0.55).any(1)
+    telling = np.maximum(framed * differing[y.clip(0, rows - 1), x.clip(0, columns - 1)], off_second)
+    return float((first.inliers.weights * telling) @ np.isin(first.inliers.photo, second.inliers.photo, invert=True))

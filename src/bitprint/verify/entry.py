@@ -7,6 +7,7 @@ import numpy as np
 from bitprint.features.artwork import Layout, layout_of
 from bitprint.features.keypoints import CANVAS, Keypoints
 from bitprint.images import Picture
+from bitprint.images.jpeg import decode_quickly
 from bitprint.model.settings import Artwork
 from bitprint.results import Reference
 from bitprint.verify.planes import box_of
@@ -40,7 +41,9 @@ class Entry:
     def thumbnail(self) -> Picture:
         """The small picture that most comparisons use."""
         if self._thumbnail is None:
-            self._thumbnail = Picture(f"the stored thumbnail of reference {self.reference.id}", self.small_jpeg)
+            pixels = decode_quickly(self.small_jpeg, (0, 0))  # it is bitprint's own file, so no header needs reading
+            name = f"the stored thumbnail of reference {self.reference.id}"
+            self._thumbnail = Picture(name, self.small_jpeg if pixels is None else pixels)
         return self._thumbnail
 
     @property

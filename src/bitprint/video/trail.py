@@ -83,6 +83,8 @@ class Trail:
         if not (is_same and frame.number - self._judged_at < JUDGE_PERIOD):
             self._glimpse, self._judged_at = glimpse, frame.number
             self._judge(frame, covers)
+        elif self.is_present and not (self._looks_same or self.patch.blurred):  # an unchanged frame is refused again
+            self._refuse(frame)
         if self.is_present:
             self._present_at = frame.number
 
