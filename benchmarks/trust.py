@@ -1,19 +1,24 @@
-"""Whether answers can be trusted: false alarms, look-alike cards, many objects, corners, and the quality rating.
+"""Whether answers can be trusted: false alarms, look-alike cards, many objects, corners, the rating, and small things.
 
 Prints a line of JSON for each part. The absent pictures are from the end of the pools, which the fit has not seen.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
 import numpy as np
 from scenes import Studio
 from scipy.stats import spearmanr
-from sets import CARDS, Data, gallery_of, parse, pool_label
+from sets import CARDS, Data, gallery_of, is_fitted, parse, pool_label, timed
 
-from bitprint import Gallery, synthetic
+from bitprint import Gallery, distortions, synthetic
 from bitprint.errors import FeaturelessError
 from bitprint.images import encode_jpeg, find_pictures, fit_size, load, resize
 from bitprint.parallel import ordered_map
@@ -32,12 +37,22 @@ def false_alarms(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
     for size, galleries in ((1, singles), (100, [gallery_of(held)]), (len(large), [large])):
         pairs = [(galleries[k % len(galleries)], photo) for k, photo in enumerate(photos)]
         results = ordered_map(lambda pair: pair[0].recognize(pair[1], max(ALPHAS)), pairs)
-        alarms = [(photo, result.candidates[0]) for photo, result in zip(photos, results, strict=True) if result.tied]
+        found = [
+            (photo, result) for photo, result in zip(photos, results, strict=True) if result.tied or result.resembles
+        ]
+        alarms = [(photo, result.candidates[0]) for photo, result in found if result.tied]
+        significant = {alpha: sum(result.candidates[0].p_value <= alpha for _, result in found) for alpha in ALPHAS}
         counts = {alpha: sum(match.p_value <= alpha for _, match in alarms) for alpha in ALPHAS}
         listed = [
             (getattr(photo, "name", "page"), match.label) for photo, match in alarms if match.p_value <= min(ALPHAS)
         ]
-        yield {"references": size, "absent": len(photos), "alarms": counts, "listed": listed}
+        yield {
+            "references": size,
+            "absent": len(photos),
+            "significant": significant,
+            "alarms": counts,
+            "listed": listed,
+        }
 
 
 def cards(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
@@ -157,7 +172,74 @@ def quality(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
     yield {"recognised": table, "rank correlation": round(spearmanr(ratings, found).statistic, 2)}
 
 
-PARTS = {part.__name__: part for part in (false_alarms, cards, many_objects, hard_views, corners, quality)}
+def reasons(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
+    """What the rating says of posters as they are, and blurred by a hundredth and by a fiftieth of their height."""
+    posters = [load(path).rgb() for path in data.pool[-2000:] if path.name.startswith("tmdb")][:80]
+    for share in (0, 0.01, 0.02):
+        blurred = (cv2.GaussianBlur(pixels, (0, 0), share * len(pixels) + 0.1) for pixels in posters)
+        added = Gallery().add_many(blurred, channels="rgb").added
+        said = Counter(reason.split(":")[0] for reference in added for reason in reference.reasons)
+        yield {"blur": share, "references": len(added), "reasons": said}
+
+
+def logos(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
+    """The logos' photos, with only the logos in the gallery."""
+    gallery = gallery_of(item for item in data.references() if item[0].startswith("logos:"))
+    photos = [query for query in data.queries() if query.kind == "logos" and query.truth]
+    labels = [result.best and result.best.label for result in gallery.recognize_many(query.photo for query in photos)]
+    for name, fitted in (("never fitted", {False}), ("all", {False, True})):
+        pairs = [(query, label) for query, label in zip(photos, labels, strict=True) if query.is_fitted in fitted]
+        right, given = sum(query.is_right(label) for query, label in pairs), sum(bool(label) for _, label in pairs)
+        yield {name: f"{right}/{len(pairs)}", "wrong": given - right}
+
+
+def icons(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
+    """Twenty emblems as icons, each pasted into a 1080p screen of windows and text, or into a scanned page."""
+    emblems = [path for path in find_pictures(data.folder / "emblems") if not is_fitted(f"emblems:{path.stem}")][:20]
+    for side, ground in product((24, 32, 48), ("screen", "scan")):
+        small = [resize(load(path).rgb(), load(path).size_within(side)) for path in emblems]
+        gallery, found = gallery_of(zip(map(str, range(len(small))), small, strict=True)), Counter()
+        for number, icon in enumerate(small):
+            photo = _pasted(number, icon, ground == "scan", Studio(data.unrelated))
+            for call, results in (("recognize", [gallery.recognize(photo)]), ("all", gallery.recognize_all(photo))):
+                labels = [result.best.label for result in results if result.best]
+                found.update({call: str(number) in labels, "wrong": len(set(labels) - {str(number)})})
+        yield {"side": side, "on": ground, "of": len(small), **found}
+
+
+def _pasted(seed: int, icon: np.ndarray, scanned: bool, studio: Studio) -> bytes:
+    rng = np.random.default_rng(seed)
+    page = np.full((1754, 1240, 3) if scanned else (1080, 1920, 3), 255 if scanned else 238, np.uint8)
+    page[100:900, 80:680] = synthetic.text_page(seed)
+    if not scanned:
+        page[:60], page[620:1004, 1300:1812] = 50, resize(studio.ground(seed), (512, 384))
+    x, y = rng.integers((720, 100), (1150, 560))
+    page[y : y + len(icon), x : x + icon.shape[1]] = icon
+    return encode_jpeg(distortions.gaussian_noise(distortions.turn(page, 0.7, 1), 2, rng) if scanned else page, 92)
+
+
+def detail(data: Data, large: Gallery) -> Iterator[dict[str, Any]]:
+    """Pictures 3,072 pixels wide, each a mosaic of photos, sought by a sixth of each side; and what `detail` costs."""
+    tiles = [load(path).rgb((1024, 768)) for path in data.unrelated[:180]]
+    mosaics = [np.vstack([np.hstack(tiles[k + row : k + row + 3]) for row in (0, 3, 6)]) for k in range(0, 180, 9)]
+    files, corners = (
+        [encode_jpeg(pixels) for pixels in mosaics],
+        np.random.default_rng(0).integers((2560, 1920), size=(20, 2)),
+    )
+    parts = [encode_jpeg(pixels[y : y + 384, x : x + 512]) for pixels, (x, y) in zip(mosaics, corners, strict=True)]
+    for fine in (False, True):
+        with TemporaryDirectory() as folder, Gallery(folder) as gallery:
+            took = [timed(partial(gallery.add, detail=fine), file, str(k))[1] for k, file in enumerate(files)]
+            right = sum(bool(r.best) and r.best.label == str(k) for k, r in enumerate(gallery.recognize_many(parts)))
+            gallery.close()
+            size = sum(path.stat().st_size for path in Path(folder).rglob("*")) // len(files) // 1000
+        yield {"detail": fine, "found": f"{right}/{len(parts)}", "add_ms": round(np.median(took)), "kB": size}
+
+
+PARTS = {
+    part.__name__: part
+    for part in (false_alarms, cards, many_objects, hard_views, corners, quality, reasons, logos, icons, detail)
+}
 
 
 def main() -> None:

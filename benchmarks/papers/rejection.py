@@ -21,7 +21,7 @@ def measure(folder: Path, method: str, paper: bool, unrelated: list[Path]) -> No
     many = min(200, len(paths) * 2 // 3)
     large = make_classifier(method, paper, reject=True).fit(paths[:many], on_error=print)
     small = [make_classifier(method, paper, reject=True).fit(paths[2 * k : 2 * k + 2]) for k in range(PAIRS)]
-    strangers, others = large.describer_.transform(paths[many:]), large.describer_.transform(unrelated)
+    strangers, others = paths[many:], unrelated
     cells = []
     for classifiers, queries in ((small, strangers), ([large], strangers), ([small[0], large], others)):
         answers = [label for classifier in classifiers for label in classifier.predict(queries)]
