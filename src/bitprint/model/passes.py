@@ -87,5 +87,4 @@ class Passes(NamedTuple):
     screen_extent_px: float = 600  # of the smallest picture that is searched for icons
     screen_flat_share: float = 0.5  # a picture with this share of even pixels is a screen or a scan
     screen_flat_levels: int = 1  # by which an even pixel and its neighbours differ, on a small copy
-    icon_share: float = 0.25  # of the picture's extent; the usual passes would have found anything larger
     icon_enlargement: float = 2.0

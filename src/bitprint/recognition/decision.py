@@ -109,7 +109,9 @@ class _Ranking:
         winner, selection = self._winner, self._query.options.selection
         leads = {claim: -self._log_odds(winner, claim) for claim in self._others()}
         tied, refuting = self._tied(), self._refuting_print()
-        is_item = any(claim.log_odds >= self._least for claim in (winner, *tied)) and not len(refuting)
+        # Each label that shares the design is one more chance for a sibling to pass as the item.
+        least = self._least + math.log(len({claim.alignment.label for claim in self._claims}))
+        is_item = any(claim.log_odds >= least for claim in (winner, *tied)) and not len(refuting)
         differences = np.concatenate([winner.differences, refuting])
         claims = [replace(winner, lead=-max(leads.values(), default=-math.inf), differences=differences)]
         claims += [replace(claim, lead=leads[claim]) for claim in sorted(leads, key=leads.__getitem__, reverse=True)]

@@ -19,7 +19,6 @@ from bitprint.recognition.stages import align, check_chance, leading, same_place
 from bitprint.results import Result
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
-from bitprint.verify.planes import area_of
 
 
 @no_fork
@@ -38,8 +37,7 @@ def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Resul
             return result_of(best, queries)
     if not best.significant and may_hold_icons(picture, catalogue):
         queries, decisions = _every_object(queries)
-        largest = (catalogue.model.passes.icon_share * picture.extent) ** 2
-        best = next((one for one in decisions if area_of(one.claims[0].alignment.outline) <= largest), best)
+        best = decisions[0] if decisions else best
     return result_of(best, queries)
 
 
