@@ -64,6 +64,21 @@ def test_a_sticker_is_reported_and_an_autograph_is_forgiven(covers_gallery, cove
     assert covers_gallery.recognize(shoot(signed)[0]).best.label == "cover1"
 
 
+def test_a_faint_form_is_found_under_dark_answers():
+    blank = np.full((900, 600, 3), 255, np.uint8)
+    cv2.putText(blank, "SURVEY 12 B", (120, 50), cv2.FONT_HERSHEY_DUPLEX, 1.4, (170, 200, 240), 2, cv2.LINE_AA)
+    for top, name in ((80, "NAME"), (350, "DATE"), (620, "CLASS")):
+        cv2.rectangle(blank, (15, top), (165, top + 240), (170, 200, 240), 1)
+        cv2.putText(blank, name, (25, top + 30), cv2.FONT_HERSHEY_DUPLEX, 0.7, (170, 200, 240), 1, cv2.LINE_AA)
+    filled, rng = blank.copy(), np.random.default_rng(0)
+    for row, column in np.ndindex(38, 14):
+        for sheet in (blank, filled):
+            cv2.circle(sheet, (200 + 27 * column + column // 5 * 4, 90 + 21 * row), 7, (170, 200, 240), 1, cv2.LINE_AA)
+        if rng.random() < 0.25:
+            cv2.circle(filled, (200 + 27 * column + column // 5 * 4, 90 + 21 * row), 6, (30, 30, 30), -1, cv2.LINE_AA)
+    assert gallery_of(form=blank).recognize(encode_jpeg(filled)).best.label == "form"
+
+
 def test_one_code_is_not_another(shoot):
     codes = [cv2.QRCodeEncoder.create().encode(f"https://example.org/{number}") for number in (11111, 92837)]
     first, second = (

@@ -67,6 +67,17 @@ class Passes(NamedTuple):
         most_enlargement=2.1,
         last_resort=True,
     )
+    # For pages. What is written or filled in is darker than the print, and takes the points of the usual passes.
+    page: Pass = Pass(
+        finest_level=-2,
+        points=3000,
+        probes=6,
+        candidates=4,
+        tested=2,
+        least_score=2.0,
+        least_rarity=4.0,
+        last_resort=True,
+    )
     # Over a reference's own copy, for the others that look like it.
     twins: Pass = Pass(
         finest_level=-1, points=500, probes=6, candidates=16, tested=16, least_score=1.2, least_rarity=4.0
@@ -75,6 +86,7 @@ class Passes(NamedTuple):
     longest_side_px: float = 2000  # of level 0, for a panorama
     large_extent_px: float = 1200  # a photo over this gets the deep pass
     small_extent_px: float = 500  # and one under this the enlarged pass
+    paper_share: float = 0.45  # a larger one with this share of white pixels gets the page pass
     points_kept: float = 0.85  # of a pass's points, for each level that a small photo lacks
     # The search for every object.
     finest_level: int = -7  # 12.5 megapixels

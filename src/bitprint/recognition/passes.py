@@ -22,6 +22,15 @@ def passes_for(picture: Picture, catalogue: Catalogue) -> Iterator[Pass]:
         yield passes.enlarged
 
 
+def passes_for_pages(picture: Picture, catalogue: Catalogue) -> Iterator[Pass]:
+    """One more pass if the picture is mostly white paper."""
+    model = catalogue.model
+    if picture.extent >= model.passes.small_extent_px:
+        pixels = picture.decoded(model.passes.base_extent_px / picture.extent)[::8, ::8, 1]
+        if np.count_nonzero(pixels >= model.artwork.white_levels) >= model.passes.paper_share * pixels.size:
+            yield model.passes.page
+
+
 def exhaustive_pass(picture: Picture, catalogue: Catalogue) -> Pass:
     """The one pass that finds every object: at the photo's own resolution, or enlarged where icons may be."""
     passes, deep = catalogue.model.passes, catalogue.model.passes.deep

@@ -12,7 +12,7 @@ from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.decision import Claim, Decision, decide
 from bitprint.recognition.objects import every_object, one_a_place
 from bitprint.recognition.options import Options
-from bitprint.recognition.passes import exhaustive_pass, may_hold_icons, passes_for
+from bitprint.recognition.passes import exhaustive_pass, may_hold_icons, passes_for, passes_for_pages
 from bitprint.recognition.query import Query, describe, search
 from bitprint.recognition.retry import retry
 from bitprint.recognition.stages import align, check_chance, leading, same_place, vote
@@ -25,7 +25,7 @@ from bitprint.verify.chance import Hypothesis
 def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Result:
     """The object that the photo shows most plainly. Each pass adds points, and is taken only while there is doubt."""
     queries, best = _queries(picture, catalogue, options), Decision()
-    for effort in passes_for(picture, catalogue):
+    for effort in chain(passes_for(picture, catalogue), passes_for_pages(picture, catalogue)):
         if effort.last_resort and best.significant:
             break
         queries = [search(query, describe(query, effort), effort.probes) for query in queries]
