@@ -205,7 +205,7 @@ class Comparison(NamedTuple):
     refine_sigma_blocks: float = 1.2  # over which the sub-pixel flow is pooled
     refine_damping: float = 0.004  # holds blocks that have no detail still
     refine_settled_px: float = 0.45  # when the blocks move less, one step is enough
-    flare_levels: float = 40  # added to the brightness by which colour is divided, so that dark noise has no hue
+    flare_levels: float = 40.0  # added to the brightness by which colour is divided, so that dark noise has no hue
     least_trust: float = 0.15  # in the colour of a cell where no detail agrees
     largest_cast: float = 0.45  # of chroma, that a lamp adds along red and blue; half of it along green
     lighting_prior: float = 0.002  # a variance added to each fit of the lighting
