@@ -59,11 +59,12 @@ def test_ctrl_c_stops_a_call_that_waits_for_a_worker(local, cover):
 def test_ctrl_c_stops_threads_that_wait_for_a_shard(local, cover, tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE", 1000)
     monkeypatch.setattr("bitprint.parallel.GRACE", 0.1)
+    earlier = set(threading.enumerate())  # other tests in this process may have left idle pools
     with pytest.raises(KeyboardInterrupt), ShardedGallery(tmp_path, local.scheduler_address) as sharded:
         resize(local, 0)
         interrupt_soon()
         list(sharded.recognize_many([cover(0)] * 2, workers=2))
-    for thread in threading.enumerate():
+    for thread in set(threading.enumerate()) - earlier:
         if thread.name.startswith("bitprint"):
             thread.join(60)
             assert not thread.is_alive()
