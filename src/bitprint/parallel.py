@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from bitprint.errors import ArgumentError
@@ -13,6 +15,17 @@ Outcome = TypeVar("Outcome")
 
 AHEAD = 4  # jobs queued for each thread: enough that one slow picture does not idle the rest
 GRACE = 2  # seconds that Ctrl-C waits for the jobs under way, which may themselves be waiting for a cluster
+_ONE_THREAD = ContextVar("one_thread", default=False)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Within the block, `ordered_map` by default does the work on the calling thread."""
+    token = _ONE_THREAD.set(True)
+    try:
+        yield
+    finally:
+        _ONE_THREAD.reset(token)
 
 
 def core_count() -> int:
@@ -26,7 +39,7 @@ def ordered_map(
     """Like `map`, on `workers` threads (default: one a core), reading only a few items ahead of the consumer."""
     if workers is not None and workers < 1:
         raise ArgumentError(f"workers must be 1 or more, not {workers}")
-    threads = workers or core_count()
+    threads = workers or (1 if _ONE_THREAD.get() else core_count())
     return map(work, items) if threads == 1 else _threaded(work, items, threads)
 
 

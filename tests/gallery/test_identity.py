@@ -221,7 +221,7 @@ def test_the_work_of_an_add_does_not_grow_with_the_gallery(crowd):
         return len(counted)
 
     gallery = Gallery()
-    gallery._indexer.upkeep = lambda: True
+    gallery._indexer.upkeep.after = lambda *_: True
     prepared = prepare(load(content(0)), gallery.model)
     early, _, late = (steps_to_add(numbers) for numbers in (range(20), range(20, 500), range(500, 520)))
     assert (len(gallery), late < 2 * early) == (520, True)

@@ -8,7 +8,7 @@ from bitprint import Gallery
 from bitprint.features.keypoints import STORED_BYTES
 from bitprint.search.tags import owners_of
 from bitprint.storage import pictures
-from bitprint.storage.indexer import Limits
+from bitprint.storage.upkeep import Limits
 
 
 def postings(gallery):
@@ -43,7 +43,7 @@ def test_the_index_holds_the_current_points_of_each_reference_once(stored, seed)
             else:
                 (new,) = writer.copy_from(writer, [replace(chosen, label=str(step))], index=False)
                 expected[new.id] = expected[chosen.id]
-            writer._indexer.upkeep(Limits(rng.choice([0, 99, 99]), 99))
+            writer._indexer.upkeep.after(1, Limits(rng.choice([0, 99, 99]), 99))
             assert postings(rng.choice([writer, reader])) == expected
 
 

@@ -13,7 +13,7 @@ from bitprint.cli.count import count
 from bitprint.cli.demo import demo
 from bitprint.cli.duplicates import duplicates
 from bitprint.cli.evaluate import evaluate
-from bitprint.cli.manage import add, backup, check, edit, info, list_references, remove
+from bitprint.cli.manage import add, backup, check, edit, info, list_references, reindex, remove
 from bitprint.cli.recognize import recognize
 from bitprint.cli.serve import serve
 from bitprint.cli.video import video
@@ -36,6 +36,7 @@ app.command()(edit)
 app.command("list")(list_references)
 app.command()(info)
 app.command()(check)
+app.command()(reindex)
 app.command()(backup)
 app.command()(video)
 app.command()(serve)

@@ -1,4 +1,4 @@
-"""`bitprint add | remove | edit | list | info | check | backup`."""
+"""`bitprint add | remove | edit | list | info | check | reindex | backup`."""
 
 import json
 from contextlib import ExitStack
@@ -22,6 +22,8 @@ from bitprint.cli.galleries import (
 from bitprint.errors import ArgumentError, UnknownReferenceError
 
 if TYPE_CHECKING:
+    from bitprint.cluster import ShardedGallery
+    from bitprint.gallery import Gallery
     from bitprint.gallery.job import Job
     from bitprint.results import Reference, Skipped
 
@@ -80,6 +82,7 @@ def add(
         for skipped in report.skipped:
             fail(skipped.reason)
         info = gallery.info()
+        _advise(gallery, gallery_path)
     if as_json:
         say_json({kind: [vars(item) for item in items] for kind, items in vars(report).items()})
     else:
@@ -106,6 +109,7 @@ def remove(
             except UnknownReferenceError as error:
                 fail(str(error))
                 failed = True
+        _advise(gallery, gallery_path)
     say(f"removed {counted(removed, 'picture')}")
     raise typer.Exit(1 if failed else 0)
 
@@ -166,6 +170,13 @@ def backup(
     say(f"copied {gallery_path} to {destination}")
 
 
+def reindex(gallery_path: StoredGallery, scheduler: Scheduler = None) -> None:
+    """Rebuild a large gallery's index, if many small changes have made that due. The gallery stays usable."""
+    with open_stored(gallery_path, scheduler) as gallery:
+        gallery.reindex()
+    say(f"the index of {gallery_path} is up to date")
+
+
 def info(gallery_path: StoredGallery, as_json: AsJson = False) -> None:
     """Show a stored gallery's counts, size and versions."""
     with open_stored(gallery_path) as gallery:
@@ -201,6 +212,12 @@ def check(gallery_path: AnyGallery, label_from: LabelFrom = LabelSource.file, as
         f"{sum(bool(reference.reasons) for reference in checked):,} of {counted(len(checked), 'reference')} to look at"
     )
     raise typer.Exit(1 if failures or damage else 0)
+
+
+def _advise(gallery: "Gallery | ShardedGallery", path: Path) -> None:
+    """A command ends before the background thread could rebuild the index."""
+    if gallery.needs_reindex():
+        tell(f"the index is due to be rebuilt, which makes queries quicker: run `bitprint reindex {path}`")
 
 
 def _jobs(places: list[Path], label: str | None, label_from: LabelSource) -> "list[Job]":

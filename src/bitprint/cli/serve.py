@@ -52,5 +52,6 @@ def serve(
     with Listener(host, port, access, tls_cert, tls_key) as listener, open_gallery(gallery, not read_only) as opened:
         if read_only:
             opened.freeze()
+        opened.reindex(wait=False)
         news = f"serving {counted(len(opened), 'reference')} at {listener.url}"
         listener.serve(opened, lambda: tell(news), workers=workers, pastec=pastec, quiet=quiet)

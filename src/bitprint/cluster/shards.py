@@ -61,6 +61,7 @@ class ShardedGallery(Collection):
         *,
         sync: Iterable[str | os.PathLike[str]] = (),
         progress: Callable[[], None] | None = None,
+        expected: int = 0,
     ) -> AddReport:
         if list(sync):
             raise ArgumentError("a sharded gallery cannot follow a folder: add and remove its references by label")
@@ -128,6 +129,14 @@ class ShardedGallery(Collection):
             for shard, damage in self._set.everywhere(Gallery.verify).items()
             for found in damage
         ]
+
+    def reindex(self, wait: bool = True) -> None:
+        """As `Gallery.reindex`, for each shard."""
+        self._set.everywhere(Gallery.reindex, wait)
+
+    def needs_reindex(self) -> bool:
+        """As `Gallery.needs_reindex`, for any shard."""
+        return any(self._set.everywhere(Gallery.needs_reindex).values())
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """As `Gallery.backup`. Each shard is copied at a moment of its own, by its worker, which must see the path."""

@@ -4,6 +4,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from operator import length_hint
 from typing import Literal, Self
 
 from numpy.typing import ArrayLike
@@ -69,7 +70,8 @@ class Collection(Recognizer):
     ) -> AddReport:
         """Add pictures on all cores, calling `progress` after each. One that fails is reported, and the rest go on."""
         jobs = many_jobs(pictures, labels, metadata, channels)
-        return self.ingest((with_detail(job, detail) for job in jobs), progress=progress)
+        expected = max(map(length_hint, (pictures, labels)))
+        return self.ingest((with_detail(job, detail) for job in jobs), progress=progress, expected=expected)
 
     def add_folder(
         self,
@@ -113,8 +115,12 @@ class Collection(Recognizer):
         *,
         sync: Iterable[str | os.PathLike[str]] = (),
         progress: Callable[[], None] | None = None,
+        expected: int = 0,
     ) -> AddReport:
-        """The work behind every bulk add. `sync` names folders whose pictures are all among the jobs."""
+        """The work behind every bulk add. `sync` names folders whose pictures are all among the jobs.
+
+        `expected` is about how many jobs there are, if they have no length; the index makes room for them.
+        """
 
     @abstractmethod
     def get(self, id: int) -> Reference:

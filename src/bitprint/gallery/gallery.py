@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,7 @@ class Gallery(Collection):
         *,
         sync: Iterable[str | os.PathLike[str]] = (),
         progress: Callable[[], None] | None = None,
+        expected: int = 0,
         examiner: Examiner = examine_on_threads,
     ) -> AddReport:
         self._database.check_writable()
@@ -68,7 +70,8 @@ class Gallery(Collection):
             jobs = list(jobs)
             departures = Departures.below(folders, jobs, self._database)
         outcomes = examiner((with_stored_detail(job, self._database) for job in jobs), self._database)
-        return Ingest(self._database, self._indexer, False, departures, self._is_same_item).run(outcomes, progress)
+        ingest = Ingest(self._database, self._indexer, False, departures, self._is_same_item)
+        return ingest.run(outcomes, progress, expected or length_hint(jobs))
 
     def submit(self, job: Job, replace: bool = False) -> AddReport:
         """Do one job, and report whether it added anything. A picture that cannot be used raises its error."""
@@ -91,7 +94,7 @@ class Gallery(Collection):
         with self._database.writing() as sql:
             doomed = references.chosen(sql, label, id, salvage=True)
             references.delete(sql, doomed)
-        self._indexer.upkeep()
+        self._indexer.upkeep.after(len(doomed))
         return doomed
 
     def edit(
@@ -175,6 +178,17 @@ class Gallery(Collection):
     def verify(self, progress: Callable[[], None] | None = None) -> list[integrity.Damage]:
         return integrity.verify(self._database, self._indexer, progress)
 
+    def reindex(self, wait: bool = True) -> None:
+        """Do the overhaul of the index that small changes have left, if any; without `wait`, in the background."""
+        if wait:
+            self._indexer.upkeep.finish()
+        else:
+            self._indexer.upkeep.after(0)
+
+    def needs_reindex(self) -> bool:
+        """Whether `reindex` has much to do. Until it is done, queries are slower."""
+        return self._indexer.upkeep.is_overdue()
+
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the gallery exactly, as it is at one moment, into a missing or empty folder. It may be in use."""
         back_up(self._database, Path(path).absolute())
@@ -197,10 +211,11 @@ class Gallery(Collection):
         """
         if other is self or (self.path and other.path and self.path.samefile(other.path)):
             return
+        before = self.revision()
         with Transfer.between(other._database, self._database) as transfer:
             transfer.mirror(only or (lambda _: True), before_dropping)
         if index:
-            self._indexer.upkeep()
+            self._indexer.upkeep.after(self.revision() - before)
 
     def copy_from(self, other: "Gallery", originals: Iterable[Reference], index: bool = True) -> list[Reference]:
         """Copy references of another gallery in one step, under the labels and metadata that they are given with.
@@ -211,7 +226,7 @@ class Gallery(Collection):
         with Transfer.between(other._database, self._database) as transfer:
             copies = transfer.copy(originals)
         if index:
-            self._indexer.upkeep()
+            self._indexer.upkeep.after(len(copies))
         return copies
 
     def catalogue(self) -> Catalogue:

@@ -15,7 +15,8 @@ from bitprint.recognition.preparing import Prepared
 from bitprint.results import AddReport, Reference, Skipped
 from bitprint.storage import pictures, references
 from bitprint.storage.database import Database
-from bitprint.storage.indexer import BULK_LIMITS, Indexer
+from bitprint.storage.indexer import Indexer
+from bitprint.storage.upkeep import BULK_LIMITS
 
 BATCH = 256  # references in one commit
 BATCH_SECONDS = 1.0  # or as many as are ready in this time
@@ -44,22 +45,28 @@ class Ingest:
         self._report = AddReport()
         self._numbered: list[tuple[int, str]] = []  # references that do not have a file's label, and that label
 
-    def run(self, outcomes: Iterable[tuple[Job, Outcome]], progress: Callable[[], None] | None = None) -> AddReport:
-        """Commit the outcomes, remove what has departed, and bring the index up to date."""
+    def run(
+        self, outcomes: Iterable[tuple[Job, Outcome]], progress: Callable[[], None] | None = None, expected: int = 0
+    ) -> AddReport:
+        """Commit the outcomes, of which so many are expected, remove what has departed, and update the index."""
         for batch in _batches(outcomes, progress):
             predecessors = [self._predecessor(job, outcome) for job, outcome in batch]
             with self._database.writing() as sql:
                 for (job, outcome), predecessor in zip(batch, predecessors, strict=True):
                     self._settle(sql, job, outcome, predecessor)
+            expected = max(expected - len(batch), 0)
             if self._database.folder and len(batch) > 1:
-                self._indexer.upkeep(BULK_LIMITS)
+                self._indexer.upkeep.after(self._changes(), BULK_LIMITS, expected)
         if self._syncing:
             with self._database.writing() as sql:
                 for departed in self._departures.remaining():
                     self._remove(sql, "id = ?", departed)
                 self._reclaim_labels(sql)
-        self._indexer.upkeep()
+        self._indexer.upkeep.after(self._changes())
         return self._report
+
+    def _changes(self) -> int:
+        return len(self._report.added) + len(self._report.updated) + len(self._report.removed)
 
     def _predecessor(self, job: Job, outcome: Outcome) -> int | None:
         """The reference whose label and metadata pass to a file's new picture. This may recognise, which is slow."""

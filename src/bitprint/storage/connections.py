@@ -26,6 +26,7 @@ LOG_INDEX_IN_USE = Span(128)  # in the -shm file
 OPENING, WRITING, READING, LONG_READING = (Span(2**30 + 512 + offset) for offset in (0, 2, 4, 6))
 
 LOG_LIMIT = 1 << 22  # bytes of log at which a checkpoint is due
+WRITER_CACHE_KIB = 1 << 15  # holds a whole batch of adds, so that no page goes to the log twice
 READER_PATIENCE = 60  # seconds; a reader waits only while a log is recovered after a crash, or emptied at closing
 WRITER_POLL = 0.05  # seconds that a writer waits inside SQLite, where Ctrl-C does not reach it
 SHORT_READ = 0.2  # seconds after which a checkpoint leaves a slow reader to SQLite's own locks
@@ -86,6 +87,7 @@ class Connections:
         if self._writer is None:
             writer = self._open("mode=rw")
             writer.execute("PRAGMA synchronous = FULL")
+            writer.execute(f"PRAGMA cache_size = -{WRITER_CACHE_KIB}")
             writer.execute("PRAGMA wal_autocheckpoint = 0")
             writer.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT}")
             writer.execute(f"PRAGMA busy_timeout = {WRITER_POLL * 1000:.0f}")

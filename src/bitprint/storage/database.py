@@ -66,6 +66,11 @@ class Database(ABC):
                 self.check_current(sql)
             yield sql
 
+    def check_open(self) -> None:
+        """Raise if it has been closed."""
+        if self.closed:
+            raise GalleryError("the gallery is closed")
+
     def check_writable(self) -> None:
         """Raise unless the gallery can be changed."""
         if self.read_only:
@@ -92,10 +97,6 @@ class Database(ABC):
             return DamagedGalleryError(f"{self.name} is damaged: {error}; restore it from a backup")
         return GalleryError(f"{self.name}: {error}")
 
-    def _check_open(self) -> None:
-        if self.closed:
-            raise GalleryError("the gallery is closed")
-
 
 class MemoryDatabase(Database):
     """A new database, or a copy of another. One connection reads and writes."""
@@ -115,7 +116,7 @@ class MemoryDatabase(Database):
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with no_fork, self._read_lock, self.explained():
-            self._check_open()
+            self.check_open()
             yield self._sql
 
     def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -175,7 +176,7 @@ class FileDatabase(Database):
             opened.append(Connections(self.file))
             return opened[0].start_reading(LONG_READING)
 
-        self._check_open()
+        self.check_open()
         opened: list[Connections] = []
         with no_fork, self.explained():
             try:
@@ -224,7 +225,7 @@ class FileDatabase(Database):
 
     def _connections(self) -> Connections:
         """The caller holds the read lock."""
-        self._check_open()
+        self.check_open()
         if self._open and self._open[0].process != os.getpid():
             self.suspend()
         if not self._open:

@@ -2,10 +2,11 @@
 
 import errno
 import json
+import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,9 +20,12 @@ from bitprint.storage.pictures import points_of
 from bitprint.storage.references import check_removed
 from bitprint.storage.shelves import Receipt, Shelf
 
-LAYOUT = 2  # of the files and the manifest; an index with another is rebuilt
-BATCH = 4096  # references filed at a time, which bounds the memory that indexing takes
-TIER = 8  # a segment is merged into the one before it until that is this many times larger
+LAYOUT = 3  # of the files and the manifest; an index with another is rebuilt
+LARGEST_SAMPLE = 48_000_000  # descriptors that a tree is fitted on; fitting holds about three copies of them
+BATCH_BYTES = 1 << 26  # of stored points that are filed at a time, which bounds the memory that filing takes
+BATCH_BYTES_A_LEAF = 64  # or this many, if that is more: a segment costs time and room for every leaf, even if empty
+
+Store = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, Receipt]]  # puts an array on a shelf
 
 
 class Moment(NamedTuple):
@@ -48,12 +52,10 @@ class Filed(NamedTuple):
 @dataclass(frozen=True)
 class Generation:
     """Attributes:
-    number: rises with each generation.
-    fitted: when the tree was made.
+    fitted: the gallery that the tree was made for. During a long add, that may be still to come.
     covered: when the last segment was made.
     """
 
-    number: int
     fitted: Moment
     covered: Moment
     tree: Tree
@@ -65,7 +67,7 @@ class Generation:
         """The generation that a manifest names; None if there is none, or any of it is missing or damaged."""
         try:
             content, checksum = json.loads(manifest or "")
-            layout, number, fitted, covered, renewals, listed = content
+            layout, fitted, covered, renewals, listed = content
             if layout != LAYOUT or checksum != _checksum(content):
                 return None
             arrays, receipts = zip(*(shelf.get(Receipt(*receipt)) for receipt in listed), strict=True)
@@ -76,19 +78,24 @@ class Generation:
         tree = Tree.from_words(arrays[0])
         segments = [Segment.from_words(words, tree) for words in arrays[1:]]
         filed = tuple(map(Filed, segments, renewals, receipts[1:]))
-        return cls(number, Moment(*fitted), Moment(*covered), tree, receipts[0], filed)
+        return cls(Moment(*fitted), Moment(*covered), tree, receipts[0], filed)
 
     @classmethod
-    def fit(cls, number: int, database: Database, census: Census, shelf: Shelf) -> Self:
-        """A new tree for the gallery as it is, with nothing filed under it yet."""
-        tuned = database.model.index
-        stride, sample, population = tuned.leaf_size // tuned.sample_a_leaf, [np.empty((0, 4), np.uint64)], 0
-        for page in points_of(database, f"id <= {census.last_id}"):
-            rows = stored_rows(b"".join(data for _, data in page))
-            sample.append(rows[::stride, :4].copy())
-            population += len(rows)
-        words, receipt = shelf.get(shelf.put(number, [Tree.fit(np.concatenate(sample), population, tuned).to_words()]))
-        return cls(number, Moment.of(census), Moment(), Tree.from_words(words), receipt, ())
+    def fit(cls, database: Database, census: Census, store: Store, coming: int = 0) -> Self:
+        """A new tree, with nothing filed under it yet.
+
+        It has room for the references that are `coming`, as far as the present ones are a large enough sample for that.
+        """
+        model, size = database.model, max(len(census), 1)
+        usual_stride = model.index.leaf_size // model.index.sample_a_leaf
+        coming = min(coming, size * (usual_stride - 1))
+        growth = (size + coming) / size
+        sample, population = _sample(
+            database, census, max(usual_stride / growth, size * model.references.points / LARGEST_SAMPLE)
+        )
+        words, receipt = store([Tree.fit(sample, round(population * growth), model.index).to_words()])
+        fitted = Moment(census.last_id + coming, census.removals, census.renewals)
+        return cls(fitted, Moment(), Tree.from_words(words), receipt, ())
 
     @property
     def receipts(self) -> list[Receipt]:
@@ -99,7 +106,7 @@ class Generation:
     def manifest(self) -> str:
         """What the database keeps of it."""
         renewals = [filed.renewals for filed in self.filed]
-        content = [LAYOUT, self.number, self.fitted, self.covered, renewals, self.receipts]
+        content = [LAYOUT, self.fitted, self.covered, renewals, self.receipts]
         return json.dumps([content, _checksum(content)])
 
     def lag(self, census: Census) -> int:
@@ -107,27 +114,45 @@ class Generation:
         return census.last_id - self.covered.last_id + census.renewals - self.covered.renewals
 
     def drift(self, census: Census) -> float:
-        """The references added, removed or renewed since the tree was made, against those that it was made for."""
+        """How far the gallery is from the one that the tree was made for, as a share of that. A loss counts twice."""
         last_id, removals, renewals = self.fitted
-        changes = max(census.last_id - last_id + census.renewals - renewals, 2 * (census.removals - removals))
-        return changes / max(last_id - removals, 0.1)
+        gained = census.last_id - last_id + census.renewals - renewals
+        lost = census.removals - removals + max(last_id - census.last_id, 0)
+        return max(gained, 2 * lost) / max(last_id - removals, 0.01)
 
-    def extended(self, database: Database, census: Census, shelf: Shelf) -> Self:
-        """The next generation, which also holds the references added or renewed since this one."""
-        number = self.number + 1
+    def settled(self, tier: float, most: float = math.inf) -> int:
+        """How many segments stay as they are. The rest, of `most` postings at most, are due to be merged.
 
-        def shelve(segments: Sequence[Segment], renewals: int = census.renewals) -> Filed:
-            words, receipt = shelf.get(shelf.put(number, merge(segments, census.unchanged_since(renewals))))
-            return Filed(Segment.from_words(words, self.tree), census.renewals, receipt)
+        A segment stays if it is `tier` times larger than all later ones together, and so are those before it.
+        """
+        sizes = [len(filed.segment) for filed in self.filed]
+        due = (k for k, size in enumerate(sizes) if size < tier * sum(sizes[k + 1 :]) and sum(sizes[k:]) <= most)
+        return next(due, len(sizes))
 
-        fresh = [shelve([segment]) for segment in segments_since(database, self.tree, self.covered, census)]
-        kept = list(self.filed)
-        while kept and fresh and len(kept[-1].segment) < TIER * sum(len(filed.segment) for filed in fresh):
-            older = kept.pop()
-            fresh.insert(0, older if older.renewals == census.renewals else shelve([older.segment], older.renewals))
-        if len(fresh) > 1:
-            fresh = [shelve([filed.segment for filed in fresh])]
-        return replace(self, number=number, covered=Moment.of(census), filed=(*kept, *fresh))
+    def extended(self, database: Database, census: Census, store: Store, tier: float, most: float = math.inf) -> Self:
+        """With the references added or renewed since. Older segments are merged in, up to `most` postings in all."""
+        fresh = [
+            self._shelved([new], census, store) for new in segments_since(database, self.tree, self.covered, census)
+        ]
+        longer = replace(self, covered=Moment.of(census), filed=(*self.filed, *fresh))
+        return longer.merged(min(longer.settled(tier, most), len(self.filed)), census, store)
+
+    def merged(self, first: int, census: Census, store: Store) -> Self:
+        """With the segments from the `first` on made one, less the points that have been removed or renewed."""
+        if len(self.filed) - first < 2:
+            return self
+        current = [
+            filed
+            if filed.renewals == census.renewals
+            else self._shelved([filed.segment], census, store, filed.renewals)
+            for filed in self.filed[first:]
+        ]
+        return replace(self, filed=(*self.filed[:first], self._shelved([f.segment for f in current], census, store)))
+
+    def _shelved(self, segments: list[Segment], census: Census, store: Store, renewals: int | None = None) -> Filed:
+        """Store as one the segments that were made after so many `renewals`; by default, after all."""
+        words, receipt = store(merge(segments, census.alive if renewals is None else census.unchanged_since(renewals)))
+        return Filed(Segment.from_words(words, self.tree), census.renewals, receipt)
 
 
 def segments_since(database: Database, tree: Tree, moment: Moment, census: Census) -> Iterator[Segment]:
@@ -136,12 +161,34 @@ def segments_since(database: Database, tree: Tree, moment: Moment, census: Censu
     if census.renewals > moment.renewals:
         renewed = f"SELECT id FROM renewals WHERE number > {moment.renewals} AND number <= {census.renewals}"
         pages = chain(points_of(database, f"id <= {moment.last_id} AND id IN ({renewed})"), pages)
-    references, unseen = chain.from_iterable(pages), census.alive.copy()
+    unseen = census.alive.copy()
     unseen[: moment.last_id + 1] = False
-    while batch := list(islice(references, BATCH)):
+    for batch in _batches(chain.from_iterable(pages), max(BATCH_BYTES, BATCH_BYTES_A_LEAF * tree.leaf_count)):
         unseen[[reference_id for reference_id, _ in batch]] = False
         yield Segment.build(tree, batch, database.model.index.filing_beam)
     check_removed(database, np.flatnonzero(unseen).tolist())
+
+
+def _batches(references: Iterable[tuple[int, bytes]], batch_bytes: int) -> Iterator[list[tuple[int, bytes]]]:
+    batch, held = [], 0
+    for reference_id, points in references:
+        batch.append((reference_id, points))
+        held += len(points)
+        if held >= batch_bytes:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch
+
+
+def _sample(database: Database, census: Census, stride: float) -> tuple[np.ndarray, int]:
+    """One in every `stride` of the gallery's descriptors, and how many there are in all."""
+    sample, population = [np.empty((0, 4), np.uint64)], 0
+    for page in points_of(database, f"id <= {census.last_id}"):
+        rows = stored_rows(b"".join(data for _, data in page))
+        sample.append(rows[(np.arange(int(len(rows) / stride)) * stride).astype(int), :4])
+        population += len(rows)
+    return np.concatenate(sample), population
 
 
 def _checksum(content: object) -> int:

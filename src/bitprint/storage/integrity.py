@@ -52,7 +52,7 @@ def verify(database: Database, indexer: Indexer, progress: Callable[[], None] | 
         if progress:
             progress()
     if counted_right and indexer.discard_if_damaged():
-        damage.append(Damage("the index is damaged", indexer.upkeep()))
+        damage.append(Damage("the index is damaged", indexer.upkeep.after(len(ids))))
     return damage
 
 

@@ -11,9 +11,12 @@ import struct
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
+from weakref import WeakSet
+
+from bitprint.forks import no_fork
 
 if sys.platform != "win32":
     import fcntl
@@ -83,17 +86,32 @@ def wait_for(attempt: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def lock_file(path: Path) -> AbstractContextManager[object]:
-    """Wait to hold a file that exists only to be locked."""
-    if sys.platform == "win32":
-        from filelock import FileLock
-
-        return FileLock(path)
-    return _flock(path)  # filelock holds its callers back before a fork, while `no_fork` is waiting for them
-
-
 @contextmanager
-def _flock(path: Path) -> Iterator[None]:
-    with path.open("ab") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def lock_file(path: Path, wait: bool = True) -> Iterator[bool]:
+    """Hold a file that exists only to be locked. Gives False if another holds it and this call was not to wait."""
+    with ExitStack() as stack:
+        held = False
+        if sys.platform == "win32":  # elsewhere filelock stops its callers before a fork, while `no_fork` awaits them
+            from filelock import FileLock, Timeout
+
+            with suppress(Timeout):
+                stack.enter_context(FileLock(path, blocking=wait))
+                held = True
+        else:
+            with no_fork:
+                _LOCK_FILES.add(file := stack.enter_context(path.open("ab", buffering=0)))
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                held = True
+        yield held
+
+
+def _close_lock_files() -> None:
+    """A forked child would otherwise keep the locks of its parent's other threads for as long as it lives."""
+    for file in list(_LOCK_FILES):
+        file.close()
+
+
+_LOCK_FILES: WeakSet[BinaryIO] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_lock_files)

@@ -4,8 +4,8 @@ import os
 import secrets
 import threading
 import zlib
-from collections.abc import Collection, Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -28,11 +28,14 @@ class Receipt(NamedTuple):
 class Shelf(Protocol):
     """Named uint64 arrays that are written once."""
 
-    def exclusive(self) -> AbstractContextManager[object]:
-        """The lock that whoever writes or tidies must hold."""
+    def lock(self, kind: str, wait: bool = True) -> AbstractContextManager[bool]:
+        """The lock to hold while writing or deleting arrays of a kind. Gives whether it was got."""
 
-    def put(self, generation: int, pieces: Iterable[np.ndarray]) -> Receipt:
-        """Keep the pieces, joined."""
+    def put(self, kind: str, pieces: Iterable[np.ndarray]) -> tuple[np.ndarray, Receipt]:
+        """Keep the pieces as one array, and return it as `get` would."""
+
+    def has(self, receipt: Receipt) -> bool:
+        """Whether the array is there."""
 
     def get(self, receipt: Receipt) -> tuple[np.ndarray, Receipt]:
         """The array and an up-to-date receipt. Raises OSError or LookupError if it is missing or damaged."""
@@ -46,8 +49,8 @@ class Shelf(Protocol):
     def has_arrays(self) -> bool:
         """Whether anything is kept."""
 
-    def keep_only(self, names: Collection[str]) -> None:
-        """Throw the rest away."""
+    def keep_only(self, names: Collection[str], sparing: str | None) -> None:
+        """Delete the other arrays, except those of the kind that is spared."""
 
 
 class MemoryShelf:
@@ -55,15 +58,25 @@ class MemoryShelf:
 
     def __init__(self) -> None:
         self._arrays: dict[str, np.ndarray] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[tuple[str, int], threading.Lock] = {}
 
-    def exclusive(self) -> AbstractContextManager[object]:
-        return self._lock
+    @contextmanager
+    def lock(self, kind: str, wait: bool = True) -> Iterator[bool]:
+        lock = self._locks.setdefault((kind, os.getpid()), threading.Lock())  # a forked child starts with free locks
+        held = lock.acquire(wait)
+        try:
+            yield held
+        finally:
+            if held:
+                lock.release()
 
-    def put(self, generation: int, pieces: Iterable[np.ndarray]) -> Receipt:
-        name = _new_name(generation)
+    def put(self, kind: str, pieces: Iterable[np.ndarray]) -> tuple[np.ndarray, Receipt]:
+        name = _new_name(kind)
         self._arrays[name] = np.concatenate(list(pieces))
-        return Receipt(name)
+        return self.get(Receipt(name))
+
+    def has(self, receipt: Receipt) -> bool:
+        return receipt.name in self._arrays
 
     def get(self, receipt: Receipt) -> tuple[np.ndarray, Receipt]:
         return self._arrays[receipt.name], receipt
@@ -72,13 +85,15 @@ class MemoryShelf:
         return False
 
     def is_sound(self, receipt: Receipt) -> bool:
-        return receipt.name in self._arrays
+        return self.has(receipt)
 
     def has_arrays(self) -> bool:
         return bool(self._arrays)
 
-    def keep_only(self, names: Collection[str]) -> None:
-        self._arrays = {name: array for name, array in self._arrays.items() if name in names}
+    def keep_only(self, names: Collection[str], sparing: str | None) -> None:
+        for name in list(self._arrays):
+            if name not in names and _kind_of(name) != sparing:
+                del self._arrays[name]
 
 
 class FileShelf:
@@ -87,12 +102,12 @@ class FileShelf:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def exclusive(self) -> AbstractContextManager[object]:
+    def lock(self, kind: str, wait: bool = True) -> AbstractContextManager[bool]:
         self.folder.mkdir(exist_ok=True)
-        return lock_file(self.folder / "lock")
+        return lock_file(self.folder / f"{kind}.lock", wait)
 
-    def put(self, generation: int, pieces: Iterable[np.ndarray]) -> Receipt:
-        path, checksum = self.folder / _new_name(generation), 0
+    def put(self, kind: str, pieces: Iterable[np.ndarray]) -> tuple[np.ndarray, Receipt]:
+        path, checksum = self.folder / _new_name(kind), 0
         with path.open("xb") as file:
             for piece in pieces:
                 file.write(piece.data)
@@ -100,14 +115,17 @@ class FileShelf:
             file.flush()
             os.fsync(file.fileno())
         status = path.stat()
-        return Receipt(path.name, status.st_size, checksum, _stamp(status))
+        return _mapped(path), Receipt(path.name, status.st_size, checksum, _stamp(status))
+
+    def has(self, receipt: Receipt) -> bool:
+        return (self.folder / receipt.name).exists()
 
     def get(self, receipt: Receipt) -> tuple[np.ndarray, Receipt]:
         """A large file is read through only if it was touched since it was last found sound, as by being copied."""
         path = self.folder / Path(receipt.name).name
         status = path.stat()
         if status.st_size == receipt.size:
-            words = np.asarray(np.memmap(path, np.uint64, "r"))
+            words = _mapped(path)
             trusted = _stamp(status) == receipt.stamp and receipt.size > ALWAYS_CHECKED
             if trusted or zlib.crc32(words.data) == receipt.checksum:
                 return words, receipt._replace(stamp=_stamp(status))
@@ -129,11 +147,15 @@ class FileShelf:
     def has_arrays(self) -> bool:
         return any(self.folder.glob("*.words"))
 
-    def keep_only(self, names: Collection[str]) -> None:
+    def keep_only(self, names: Collection[str], sparing: str | None) -> None:
         for path in self.folder.glob("*.words"):
-            if path.name not in names:
+            if path.name not in names and _kind_of(path.name) != sparing:
                 with suppress(OSError):  # Windows keeps a file that a reader has mapped; a later tidy gets it
                     path.unlink()
+
+
+def _mapped(path: Path) -> np.ndarray:
+    return np.asarray(np.memmap(path, np.uint64, "r"))
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -141,6 +163,10 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _new_name(generation: int) -> str:
-    """The random part keeps a database restored from a backup from mistaking a later file for its own."""
-    return f"{generation:06}-{secrets.token_hex(6)}.words"
+def _new_name(kind: str) -> str:
+    """It is random, so that a database restored from a backup does not mistake a later file for its own."""
+    return f"{kind}-{secrets.token_hex(6)}.words"
+
+
+def _kind_of(name: str) -> str:
+    return name.partition("-")[0]
