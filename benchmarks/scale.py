@@ -1,133 +1,31 @@
-"""A stored gallery at scale: time, accuracy, memory and disk; growth one add at a time; two cores; kills; crowds.
+"""A stored gallery that grows one add at a time, whose writer is killed, and whose writers crowd each other.
 
-Give `--keep` a folder for the galleries. Past the pools' own pictures, they are filled with mosaics of four pool
-pictures' mirrored quarters, each different. Prints a line of JSON for each part. It needs Linux.
+Give `--keep` a folder for the galleries. Prints a line of JSON for each part. It needs Linux. Large galleries are
+measured by million.py.
 """
 
 import json
 import multiprocessing
-import os
 import random
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-from sets import Data, gallery_of, parse, recognised, timed, use_cores
+from million import answering, apart
+from sets import Data, gallery_of, parse, timed
 
 from bitprint import Gallery
-from bitprint.images import load, resize
-
-TILE = (160, 240)
-
-
-def mosaics(pool: list[Path], first: int, end: int) -> Iterator[np.ndarray]:
-    """Crops of pool pictures, mirrored and stretched at random, so that they match neither those nor each other."""
-
-    @lru_cache(8)
-    def pixels(number: int) -> np.ndarray:
-        return load(pool[number % len(pool)]).rgb((320, 480))
-
-    for number in range(first, end):
-        rng, tiles = np.random.default_rng(number), []
-        for source in range(4):
-            width, height = rng.integers((90, 130), (300, 400))
-            x, y = rng.integers((320 - width, 480 - height))
-            tile = cv2.flip(resize(pixels(number // 8 * 4 + source)[y : y + height, x : x + width], TILE), 1)
-            tiles.append(~tile if number % 2 else tile)
-        yield np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
-
-
-def stored(data: Data, keep: Path, size: int) -> Path:
-    """The gallery of that size, made or completed."""
-    path, real = keep / str(size), data.references(size)
-    with Gallery(path) as gallery:
-        if len(gallery) < size - 50:
-            gallery.add_many([picture for _, picture in real], [label for label, _ in real])
-            done = len(real) + gallery.find("mosaic")[0]
-            gallery.add_many(mosaics(data.pool, done, size), [f"mosaic{k}" for k in range(done, size)], channels="rgb")
-    return path
-
-
-def answering(data: Data, path: Path) -> dict[str, Any]:
-    """Run in a fresh process, so that its memory is that of answering alone."""
-    use_cores(1)
-    queries = data.queries()
-    gallery, opening = timed(lambda: (opened := Gallery(path), opened.catalogue())[0])
-    gallery.recognize(queries[0].photo)
-    results, ms = zip(*(timed(gallery.recognize, query.read()) for query in queries), strict=True)
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    index = sum(file.stat().st_size for file in (path / "index").iterdir())
-    return {
-        "references": len(gallery),
-        "recognised": recognised(queries, [result.best and result.best.label for result in results])["mean"],
-        "unrelated accepted": sum(r.tied > 0 for q, r in zip(queries, results, strict=True) if q.kind == "unrelated"),
-        "median ms": round(np.median(ms), 1),
-        "open ms": round(opening),
-        "RssAnon MB": int(status["RssAnon"].split()[0]) // 1000,
-        "index kB": round(index / len(gallery) / 1000, 1),
-        "disk kB": round(gallery.info()["bytes"] / len(gallery) / 1000, 1),
-    }
-
-
-def apart(calls: list[tuple]) -> list[Any]:
-    """Each call in a process of its own, all at once."""
-    with ProcessPoolExecutor(len(calls), multiprocessing.get_context("spawn")) as pool:
-        return [future.result() for future in [pool.submit(*call) for call in calls]]
-
-
-def sizes(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
-    for count in (size, 10 * size):
-        yield apart([(answering, data, stored(data, keep, count))])[0]
-
-
-def changes(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
-    """One add or remove and then a query, in the larger gallery; and the whole command."""
-    path, photo = stored(data, keep, 10 * size), next(q.photo for q in data.queries() if q.kind == "dvd-covers")
-    command = [sys.executable, "-m", "bitprint", "recognize", path, photo]
-    runs = [timed(lambda: subprocess.run(command, check=True, capture_output=True))[1] for _ in range(7)]
-    with Gallery(path) as gallery:
-        gallery.recognize(photo)
-        fresh = data.unrelated[:60]
-        adds = [timed(lambda p=p: (gallery.add(p, p.name), gallery.recognize(photo)))[1] for p in fresh]
-        removes = [timed(lambda p=p: (gallery.remove(p.name), gallery.recognize(photo)))[1] for p in fresh]
-    medians = {"add ms": adds, "remove ms": removes, "command ms": runs}
-    yield {name: round(np.median(times)) for name, times in medians.items()}
 
 
 def growth(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
-    """To be set beside the first line of `sizes`."""
+    """To be set beside million.py's line for a gallery of the same size, which is added at once."""
     with Gallery(keep / f"grown-{size}") as gallery:
-        for label, picture in data.references(size):
-            gallery.add_many([picture], [label])
-    yield apart([(answering, data, keep / f"grown-{size}")])[0]
-
-
-def bulk(data: Data, path: Path, cores: set[int]) -> tuple[float, float]:
-    """Pictures added, and photos recognised, in a second."""
-    os.sched_setaffinity(0, cores)
-    references, photos = data.references(2000), [query.photo for query in data.queries()]
-    with Gallery(path, read_only=True) as gallery:
-        list(gallery.recognize_many(photos[:20]))
-        gallery_of(references[:20])
-        adding = timed(gallery_of, references)[1]
-        return len(references) / adding * 1000, len(photos) / timed(list, gallery.recognize_many(photos))[1] * 1000
-
-
-def cores(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
-    path = stored(data, keep, size)
-    for name, sets in {"one core": [{1}], "two cores": [{0, 1}], "two processes": [{0}, {1}]}.items():
-        added, answered = np.sum(apart([(bulk, data, path, chosen) for chosen in sets]), axis=0)
-        yield {name: {"adds a second": round(added), "photos a second": round(answered)}}
+        adds = [timed(gallery.add_many, [picture], [label])[1] for label, picture in data.references(size)]
+    yield {"slowest add ms": round(max(adds))} | apart(answering, data, keep / f"grown-{size}")
 
 
 def churn(path: Path, pictures: list[Path], seed: int, pipe: Any) -> None:
@@ -217,7 +115,7 @@ def crowds(data: Data, keep: Path, size: int) -> Iterator[dict[str, Any]]:
     yield {"kills": 300, "acknowledged adds": len(acknowledged), "faults": faults}
 
 
-PARTS = {part.__name__: part for part in (sizes, changes, growth, cores, kills, crowds)}
+PARTS = {part.__name__: part for part in (growth, kills, crowds)}
 
 
 def main() -> None:
