@@ -169,6 +169,15 @@ def test_heic_without_its_extra_names_it(image, monkeypatch):
         load(data)
 
 
+def test_only_a_jpeg_that_cannot_be_turned_is_opened_without_pillow(image):
+    pytest.importorskip("simplejpeg")
+    assert jpeg.plain_size(saved(image, "JPEG")) == jpeg.plain_size(saved(image.convert("L"), "JPEG")) == (150, 200)
+    turned = saved(image, "JPEG", xmp=b'<rdf:Description tiff:Orientation="6"/>')
+    others = turned, saved(image, "JPEG", progressive=True), saved(image.convert("CMYK"), "JPEG"), saved(image, "PNG")
+    assert [jpeg.plain_size(data) for data in (*others, saved(image, "JPEG")[:200])] == [None] * 5
+    assert load(turned).size == (200, 150)
+
+
 @pytest.fixture(params=["simplejpeg", "Pillow"])
 def either_codec(request, monkeypatch):
     if request.param == "Pillow":

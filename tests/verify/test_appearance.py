@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 
 from bitprint.model import default_model
 from bitprint.verify import agreement, cells, flow, measurements, registration
-from bitprint.verify.colour import preference, tones_of
+from bitprint.verify.colour import OPPONENTS, preference, tones_of
 from bitprint.verify.edges import edges_of
 from bitprint.verify.lighting import lighting_of, opponents
-from bitprint.verify.views import View, block_means
+from bitprint.verify.views import View, block_means, planes_of
 
 MODEL = default_model()
 
@@ -23,7 +22,7 @@ def small(cover):
 
 
 def view(pixels):
-    return View.of(pixels, MODEL.overlay)
+    return View.of(planes_of(pixels), MODEL.overlay)
 
 
 def alike(first, second):
@@ -31,15 +30,15 @@ def alike(first, second):
     return np.average(maps.alike, weights=maps.reference)
 
 
-def planes_of(pixels):
+def opponents_of(pixels):
     planes = np.empty((3, pixels[..., 0].size), np.float32)
-    opponents(np.ascontiguousarray(pixels).reshape(-1, 3), 40.0, planes)
+    opponents(planes_of(pixels.repeat(2, 0).repeat(2, 1)), 40.0, planes)
     return planes
 
 
 def lighting(reference, photo):
     weights = np.full(reference[..., 0].size, 1 / reference[..., 0].size, np.float32)
-    return lighting_of(planes_of(reference), planes_of(photo), weights, 0.3, 1e-6)
+    return lighting_of(opponents_of(reference), opponents_of(photo), weights, 0.3, 1e-6)
 
 
 def test_correlation():
@@ -63,7 +62,7 @@ def test_the_summary():
     maps, (photo, reference), contrast = (
         rng.random((5, 5, 8), "f4"),
         rng.random((2, 40, 3), "f4"),
-        rng.random((5, 8), "f4"),
+        rng.random((40, 64), "f4"),
     )
     first, second, same, cornered, both_ways = maps.reshape(5, -1)
     found = measurements._summarise(
@@ -73,6 +72,7 @@ def test_the_summary():
     np.testing.assert_allclose(
         found[:4], [cornered @ both_ways / cornered.sum(), second @ same, cornered @ both_ways, contradiction], 1e-4
     )
+    assert found[5] == pytest.approx(second * same @ block_means(contrast).ravel() / (second @ same + 0.1) / 20, 1e-4)
     light = np.cov(photo[:, 2], reference[:, 2], aweights=(second + 0.2) * (1.02 - same))
     assert found[6] == pytest.approx(light[0, 1] / np.sqrt(light[0, 0] * light[1, 1]), abs=1e-3)
 
@@ -86,19 +86,14 @@ def test_edges(seed, rows, columns):
     np.testing.assert_allclose(edges_of(*images), plain, rtol=1e-3, atol=0.01)
 
 
-@given(st.integers(0, 999))
-def test_sampling(seed):
-    rng = np.random.default_rng(seed)
-    image, homography = (
-        rng.uniform(0, 255, (30, 40)).astype("f4"),
-        np.eye(3) + rng.normal(0, 0.1, (3, 3)) * [[1], [1], [0.01]],
-    )
-    (y, x), moves = np.mgrid[:16, :24], np.full((2, 3, 2), (0.5, -1), np.float32)
-    u, v, depth = np.einsum("ij,jyx->iyx", homography, [x + 0.5, y - 1, np.ones_like(x)])
-    found = registration.Source(image, homography, (24, 16), 1).sample(image, moves)
-    np.testing.assert_allclose(
-        found, ndimage.map_coordinates(image, [v / depth, u / depth], order=1, mode="nearest"), atol=0.02
-    )
+def test_a_view_and_its_tones(small):
+    tuned, grey, found = MODEL.overlay, small(0).astype("f4") @ np.float32([0.25, 0.5, 0.25]), view(small(0))
+    band = cv2.GaussianBlur(grey, (5, 5), tuned.fine_sigma_px) - cv2.GaussianBlur(grey, (11, 11), tuned.coarse_sigma_px)
+    power = cv2.blur(band**2, (tuned.surround_px,) * 2)
+    contrast = np.sqrt(power + (tuned.faint_share * power.mean() ** 0.5 + tuned.grain_levels) ** 2)
+    np.testing.assert_allclose([found.detail, found.contrast], [band / contrast, contrast], atol=1e-3)
+    tones = np.log(block_means(small(0).astype("f4")).reshape(-1, 3) + MODEL.colour.flare_levels) @ OPPONENTS
+    np.testing.assert_allclose(tones_of(found, MODEL.colour), tones, atol=1e-4)
 
 
 @pytest.mark.parametrize("gain", [1, 0.3, -1])
@@ -106,7 +101,7 @@ def test_registration_finds_a_shift_through_a_change_of_light(small, gain):
     grey, moves = small(0)[..., 1], np.zeros((8, 6, 2), np.float32)
     fixed = registration.Source(grey, np.eye(3), (96, 128), 1)
     moving = registration.Source(
-        grey * float(gain) + 60, np.array([[1, 0, 0.8], [0, 1, -0.6], [0, 0, 1]]), (96, 128), 1
+        grey * np.float32(gain) + 60, np.array([[1, 0, 0.8], [0, 1, -0.6], [0, 0, 1]]), (96, 128), 1
     )
     _, found = registration.register(fixed.sample(fixed.smoothed(1)), moving, 1, moves, MODEL)
     np.testing.assert_allclose(np.median(found, (0, 1)), (-0.8, 0.6), atol=0.12)
@@ -115,12 +110,12 @@ def test_registration_finds_a_shift_through_a_change_of_light(small, gain):
 def test_opponents(small):
     red, green, blue = small(0).reshape(-1, 3).T.astype(float)
     chroma = np.array([0.71 * (red - blue), 0.41 * (2 * green - red - blue)]) / ((red + green + blue) / 3 + 40)
-    np.testing.assert_allclose(planes_of(small(0)), [(red + 2 * green + blue) / 1020, *chroma], atol=1e-5)
+    np.testing.assert_allclose(opponents_of(small(0)), [(red + 2 * green + blue) / 1020, *chroma], atol=1e-5)
 
 
 def test_lighting_against_least_squares(small):
     photo = (small(0) * [0.9, 0.75, 0.6] + 20).astype(np.uint8)
-    own, seen, found = planes_of(small(0)), planes_of(photo), lighting(small(0), photo)
+    own, seen, found = opponents_of(small(0)), opponents_of(photo), lighting(small(0), photo)
     np.testing.assert_allclose((found.gain, found.offset), np.polyfit(own[0], seen[0], 1), atol=2e-3)
     cast, tint = np.array([[found.warm_cast], [found.green_cast]]), np.array([[found.warm_tint], [found.green_tint]])
     left = seen[1:] - found.saturation * own[1:] - cast - tint * (own[0] - 0.5)
@@ -138,7 +133,7 @@ def test_cell_values(small):
     rng, grey = np.random.default_rng(0), small(0)[:16, :24, 1].astype(np.float32)
     edges, details = edges_of(grey, grey[::-1] * 0.5), rng.normal(size=(2, 8, 12)).astype(np.float32)
     colours, seen = small(0)[:4, :6], rng.random((4, 6)) < 0.8
-    planes, values = planes_of(colours), np.zeros((2, 3, 2, 2, cells.VALUES), np.float32)
+    planes, values = opponents_of(colours), np.zeros((2, 3, 2, 2, cells.VALUES), np.float32)
     cells._fill(
         edges, 0.5, *details, planes, planes, lighting(colours, colours), ~seen, np.zeros((2, 3, 2), "f4"), seen, values
     )

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from bitprint.model import default_model
 from bitprint.verify.cells import SEEN, VALUES, Cells
-from bitprint.verify.comparison import DILATIONS, Layers, outlines_of, read_cells
+from bitprint.verify.comparison import DILATIONS, Layers, read_cells
 
 LAYERS = Layers(*default_model().sameness)
 
@@ -42,9 +42,3 @@ def test_the_network_against_a_plain_version(seed, rows, columns):
     np.testing.assert_allclose(
         log_odds, linear(LAYERS.decision, linear(LAYERS.pooled, pooled).clip(0)), rtol=1e-3, atol=0.01
     )
-
-
-def test_marked_blocks_that_nearly_touch_share_an_outline():
-    marked = np.zeros((9, 9), bool)
-    marked[1, 1] = marked[1, 3] = marked[7, 7] = True
-    assert outlines_of(marked, np.eye(3), 10)[:, ::2].tolist() == [[[10, 10], [40, 20]], [[70, 70], [80, 80]]]

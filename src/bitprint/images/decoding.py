@@ -97,8 +97,7 @@ def decode_file(image: Image.Image, data: bytes, reduction: int) -> np.ndarray:
     if image.info.get("progressive"):
         jpeg.check_scans(data)
     reducible = jpeg.is_reducible(data)
-    size = -(-image.width // reduction), -(-image.height // reduction)
-    if reducible and image.mode != "CMYK" and (pixels := jpeg.decode_quickly(data, size)) is not None:
+    if reducible and image.mode != "CMYK" and (pixels := jpeg.decode_quickly(data, image.size, reduction)) is not None:
         return _upright(pixels, image)
     return _decode_jpeg(image, data, reduction if reducible else 1)
 

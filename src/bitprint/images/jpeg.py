@@ -17,8 +17,9 @@ except ImportError:  # it has no wheel for some Pythons and machines; Pillow the
 
 SIGNATURE = b"\xff\xd8\xff"
 END_MARKER = b"\xff\xd9"
-START_OF_SCAN, EXIF, ADOBE, COMMENT = 0xDA, 0xE1, 0xEE, 0xFE
+BASELINE, START_OF_SCAN, EXIF, ADOBE, COMMENT = 0xC0, 0xDA, 0xE1, 0xEE, 0xFE
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+TELLING = FRAME_MARKERS | {EXIF}  # XMP has the marker of EXIF
 DCT_FRAME_MARKERS = (0xC0, 0xC1, 0xC2, 0xC9, 0xCA)  # baseline, extended and progressive, as against lossless
 MAX_SCANS = 500  # encoders write about ten; each costs a pass over the picture, and may take only a few bytes
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # the excluded codes have no length after them
@@ -34,15 +35,33 @@ def encode_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
     return file.getvalue()
 
 
-def decode_quickly(data: bytes, size: tuple[int, int]) -> np.ndarray | None:
-    """(h, w, 3) uint8 of at least (width, height). None without simplejpeg, or if the pixels' data has any flaw."""
+def decode_quickly(data: bytes, size: tuple[int, int] = (0, 0), reduction: int = 1) -> np.ndarray | None:
+    """(h, w, 3) uint8 at 1 / `reduction` of its `size`. None without simplejpeg, or if the pixels' data has a flaw."""
     if not simplejpeg:
         return None
     whole = data if data.endswith(END_MARKER) else data + END_MARKER
+    width, height = -(-size[0] // reduction), -(-size[1] // reduction)
     try:
-        return simplejpeg.decode_jpeg(whole, fastupsample=True, min_width=size[0], min_height=size[1])
+        return simplejpeg.decode_jpeg(whole, fastupsample=True, min_width=width, min_height=height)
     except ValueError:
         return None
+
+
+def plain_size(data: bytes) -> tuple[int, int] | None:
+    """(width, height) of a sound, 8-bit, baseline JPEG in grey or colour, with no EXIF or XMP that could turn it.
+
+    None for any other file, or without simplejpeg. Pillow takes many times longer over a header.
+    """
+    if not simplejpeg or not data.startswith(SIGNATURE):
+        return None
+    kinds = [(marker, data[span.start + 4 : span.start + 5]) for marker, span in _segments(data) if marker in TELLING]
+    if kinds != [(BASELINE, b"\x08")]:
+        return None
+    try:
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+    except (ValueError, KeyError):  # it has no name for an unusual subsampling
+        return None
+    return (width, height) if colours in ("YCbCr", "Gray") else None
 
 
 def is_reducible(data: bytes) -> bool:

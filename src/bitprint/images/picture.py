@@ -14,6 +14,7 @@ from PIL import Image
 from bitprint.errors import ArgumentError, PictureError, PictureTooLargeError
 from bitprint.images.decoding import decode, decode_file, open_image, upright_size
 from bitprint.images.formats import ONE_PAGE_SUFFIXES
+from bitprint.images.jpeg import decode_quickly, plain_size
 from bitprint.images.limits import check_size, reading
 from bitprint.images.pages import Page, list_pages, only_page, page_pixels
 from bitprint.images.pixels import fit_size, resize, to_grey, to_rgb
@@ -44,8 +45,16 @@ class Picture:
         self._decoded = np.empty((0, 0, 3), np.uint8) if isinstance(source, bytes) else np.ascontiguousarray(source)
         self._grey: np.ndarray | None = None
         self._digest: bytes | None = None
-        self._header = open_image(source) if isinstance(source, bytes) else None
-        self.size = upright_size(self._header) if self._header else (self._decoded.shape[1], self._decoded.shape[0])
+        self._header: Image.Image | None = None
+        self._is_plain = False  # a JPEG that needs nothing of Pillow, unless its pixels' data has a flaw
+        if self.data is None:
+            self.size = self._decoded.shape[1], self._decoded.shape[0]
+        elif size := plain_size(self.data):
+            check_size(*size)
+            self.size, self._is_plain = size, True
+        else:
+            self._header = open_image(self.data)
+            self.size = upright_size(self._header)
 
     @property
     def extent(self) -> float:
@@ -65,8 +74,11 @@ class Picture:
         reduction = next((r for r in REDUCTIONS if r * scale <= STRETCH), 1)
         if self.data is not None and self._decoded.shape[1] < max(1, self.size[0] // reduction):
             with reading(self.name):
-                image, self._header = self._header or open_image(self.data), None
-                self._decoded, self._grey = decode_file(image, self.data, reduction), None
+                pixels = decode_quickly(self.data, self.size, reduction) if self._is_plain else None
+                if pixels is None:
+                    image, self._header = self._header or open_image(self.data), None
+                    pixels = decode_file(image, self.data, reduction)
+                self._decoded, self._grey = pixels, None
         return self._decoded
 
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:

@@ -10,7 +10,7 @@ from bitprint.recognition.decision import Claim, Decision
 from bitprint.recognition.query import Query
 from bitprint.recognition.stages import align, check_chance, vote_with
 from bitprint.results import Match, Result
-from bitprint.verify.planes import area_of, box_of, inside, project, scaling, visible_part
+from bitprint.verify.planes import area_of, box_between, box_of, inside, project, scaling, visible_part
 
 
 def merit(decision: Decision, model: Model) -> tuple[bool, bool, float]:
@@ -44,14 +44,14 @@ def match_of(claim: Claim, model: Model) -> Match:
     )
     arrays = {
         "corners": project(to_photo, canvas),
-        "content_corners": project(to_photo, entry.content(model.artwork)),
+        "content_corners": project(to_photo, box_between(*entry.content(model.artwork))),
         "homography": homography / homography[2, 2],
         "points": project(to_photo, on_canvas),
         "reference_points": on_canvas * unit,
         "differences": differences,
     }
     for array in arrays.values():
-        array.flags.writeable = False
+        array.setflags(write=False)
     return Match(
         label=reference.label,
         reference_id=reference.id,
@@ -60,7 +60,7 @@ def match_of(claim: Claim, model: Model) -> Match:
         margin=max(math.tanh(claim.lead / model.rivals.margin_log_odds), 0),
         inliers=len(on_canvas),
         mirrored=alignment.mirrored,
-        coverage=round(area_of(visible_part(canvas, to_photo, alignment.photo.size)) / area_of(canvas), 3),
+        coverage=round(area_of(visible_part(canvas, to_photo, alignment.photo.size)) / math.prod(entry.canvas), 3),
         **arrays,
     )
 

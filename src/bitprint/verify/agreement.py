@@ -9,7 +9,8 @@ import numpy as np
 from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.model import settings
-from bitprint.verify.frames import BLOCK
+from bitprint.verify.blurring import blurred
+from bitprint.verify.sampling import BLOCK
 from bitprint.verify.views import View
 
 # A block's nine means: (xx, xy, yy) of the photo's gradients, of the reference's, and of one by the other.
@@ -39,7 +40,7 @@ def agreement_of(photo: View, reference: View, tuned: settings.Overlay) -> Agree
     tensors, maps = np.empty((rows, columns, 9), np.float32), Agreement(*np.empty((5, rows, columns), np.float32))
     padded = (cv2.copyMakeBorder(view.detail, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for view in (photo, reference))
     _sum_products(*padded, tensors)
-    _fill_maps(cv2.GaussianBlur(tensors, (3, 3), 0.6), tuned, maps)
+    _fill_maps(blurred(tensors, 0.6), tuned, maps)
     return maps
 
 

@@ -4,20 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from bitprint.features.artwork import not_ground
-from bitprint.images import to_grey
 from bitprint.jit import f32, inlined, kernel
 from bitprint.model import Model
 from bitprint.verify.edges import CELL, Edges, edges_of
-from bitprint.verify.frames import BLOCK, Frame
+from bitprint.verify.frames import Frame
 from bitprint.verify.lighting import GREEN, GREY, WARM, Lighting, lighting_of, opponents
 from bitprint.verify.measurements import Appearance
 from bitprint.verify.overlay import Overlay
+from bitprint.verify.regions import joined_to_rim
 from bitprint.verify.registration import Source, common_blur, register
-from bitprint.verify.views import block_means
+from bitprint.verify.sampling import BLOCK, IDENTITY
 
 ZOOM = 2  # of the comparison's frame against the overlay's
 # The values of a cell. All are about 0 to 1, or -1 to 1, and none depends on a direction or on a particular hue.
@@ -71,7 +69,7 @@ class Cells:
 def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
     """Register the photo with the reference more finely, and measure each cell."""
     frame, tuned = overlay.frame.finer(ZOOM), model.comparison
-    reference = Source.of(frame, *frame.stored(overlay.entry, np.eye(3), tuned.sampling_share), model)
+    reference = Source.of(frame, *frame.stored(overlay.entry, IDENTITY, tuned.sampling_share), model)
     photo = Source.of(frame, overlay.picture, overlay.homography, model)
     blur = common_blur([reference, photo], model)
     fixed = reference.sample(reference.smoothed(blur))
@@ -79,10 +77,12 @@ def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
     edges = edges_of(fixed, 255 - moved if overlay.negative else moved)
 
     seen, trust = frame.within(overlay.picture.size, overlay.homography, CELL), np.empty(edges.both.size, np.float32)
-    colours = [block_means(view.colour, CELL // ZOOM) for view in (overlay.reference, overlay.photo)]
-    ground = _ground_of(colours[0], overlay, model)
+    own, other = np.empty((2, 3, len(trust)), np.float32)
+    opponents(overlay.reference.colour, tuned.flare_levels, own)
+    opponents(255 - overlay.photo.colour if overlay.negative else overlay.photo.colour, tuned.flare_levels, other)
+    ground = _ground_of(own[GREY].reshape(seen.shape), overlay, model)
     gain, correlation = _weigh_cells(edges, seen, ground, overlay.agreement.alike, tuned.least_trust, trust)
-    own, other, lighting = _lit(colours[0], ~colours[1] if overlay.negative else colours[1], trust, overlay, model)
+    other, lighting = _lit(own, other, trust, overlay, model)
 
     values = np.zeros((*flow.shape[:2], 2, 2, VALUES), np.float32)
     details = overlay.reference.detail, overlay.photo.detail
@@ -91,29 +91,23 @@ def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
     return Cells(frame, values, np.array(appearance + lighting + sharpness, np.float32))
 
 
-def _ground_of(colour: np.ndarray, overlay: Overlay, model: Model) -> np.ndarray:
+def _ground_of(grey: np.ndarray, overlay: Overlay, model: Model) -> np.ndarray:
     """(rows, columns) bool: the cells of the reference's blank ground that are joined to the rim."""
     if overlay.layout.ground is None:
-        return np.zeros(colour.shape[:2], bool)
-    marks = not_ground(to_grey(colour), overlay.layout.ground, model.artwork.ground_tolerance_levels)
-    marks = cv2.copyMakeBorder(marks, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    cv2.floodFill(marks, None, (0, 0), 1)
-    return marks[1:-1, 1:-1] == 1
+        return np.zeros(grey.shape, bool)
+    return joined_to_rim(abs(grey - overlay.layout.ground / 255) < (model.artwork.ground_tolerance_levels + 0.5) / 255)
 
 
 def _lit(
-    reference: np.ndarray, photo: np.ndarray, trust: np.ndarray, overlay: Overlay, model: Model
-) -> tuple[np.ndarray, np.ndarray, Lighting]:
-    """Both sides' opponents, and the lighting. If red and blue may be swapped, it is the order that fits better."""
-    tuned, (own, other) = model.comparison, np.empty((2, 3, len(trust)), np.float32)
-    opponents(reference.reshape(-1, 3), tuned.flare_levels, own)
-    opponents(photo.reshape(-1, 3), tuned.flare_levels, other)
-    readings = [other]
+    own: np.ndarray, other: np.ndarray, trust: np.ndarray, overlay: Overlay, model: Model
+) -> tuple[np.ndarray, Lighting]:
+    """The photo's opponents, and the lighting. If red and blue may be swapped, it is the order that fits better."""
+    tuned, readings = model.comparison, [other]
     if not (overlay.picture.order_known and overlay.entry.order_known):
         readings.append(other * np.array([[1], [-1], [1]], np.float32))
-    fits = [(own, seen, lighting_of(own, seen, trust, tuned.largest_cast, tuned.lighting_prior)) for seen in readings]
+    fits = [(seen, lighting_of(own, seen, trust, tuned.largest_cast, tuned.lighting_prior)) for seen in readings]
     return min(
-        fits, key=lambda fit: fit[2].residual + 0.2 * (abs(fit[2].warm_cast) - fit[2].kept * fit[2].reference_chroma)
+        fits, key=lambda fit: fit[1].residual + 0.2 * (abs(fit[1].warm_cast) - fit[1].kept * fit[1].reference_chroma)
     )
 
 

@@ -1,9 +1,13 @@
 """Colour as it survives a change of light."""
 
+import math
+
 import numpy as np
 
+from bitprint.jit import f32, kernel
 from bitprint.model.settings import Colour
-from bitprint.verify.views import View, block_means
+from bitprint.verify.sampling import BLOCK
+from bitprint.verify.views import View, block_mean
 
 # From the logarithms of red, green and blue to red against blue, green against both, and a little of lightness.
 OPPONENTS = np.array([[0.71, -0.41, 0.2], [0, 0.82, 0.2], [-0.71, -0.41, 0.2]], np.float32)
@@ -12,7 +16,21 @@ SWAPPED = np.array([-1, 1, 1], np.float32)  # what reading RGB as BGR does to th
 
 def tones_of(view: View, tuned: Colour) -> np.ndarray:
     """(blocks, 3) opponent tones. A lamp's colour or strength adds a constant to them."""
-    return np.log(block_means(view.colour).reshape(-1, 3) + np.float32(tuned.flare_levels)) @ OPPONENTS
+    tones = np.zeros((view.detail.size // BLOCK**2, 3), np.float32)
+    _add_tones(view.colour, float(tuned.flare_levels), tones)
+    return tones
+
+
+@kernel
+def _add_tones(colour: np.ndarray, flare: float, tones: np.ndarray) -> None:
+    rows, columns = colour.shape[1] // BLOCK, colour.shape[2] // BLOCK
+    for channel in range(3):
+        plane = colour[channel]
+        for row in range(rows):
+            for column in range(columns):
+                level = math.log(block_mean(plane, row, column) + f32(flare))
+                for k in range(3):
+                    tones[row * columns + column, k] += level * OPPONENTS[channel, k]
 
 
 def preference(photo: np.ndarray, first: np.ndarray, second: np.ndarray, trust: np.ndarray, tuned: Colour) -> float:

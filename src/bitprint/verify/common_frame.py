@@ -9,6 +9,7 @@ from bitprint.features.keypoints import CANVAS
 from bitprint.images import Picture
 from bitprint.model import Model
 from bitprint.verify.alignment import Alignment
+from bitprint.verify.blurring import blurred
 from bitprint.verify.cells import ZOOM
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.colour import tones_of
@@ -17,7 +18,7 @@ from bitprint.verify.flow import bend
 from bitprint.verify.frames import Frame
 from bitprint.verify.planes import inverse
 from bitprint.verify.registration import Source, common_blur, register
-from bitprint.verify.views import View, blurred
+from bitprint.verify.sampling import IDENTITY
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Registered:
 def finest_zoom(first: Hypothesis, model: Model) -> float:
     """How many times finer than the overlay both the photo and the stored copy are."""
     overlay, frame = first.overlay, first.overlay.frame
-    stored = min(max(overlay.entry.reference.size), model.references.copy_side_px) / CANVAS * frame.zoom(np.eye(3))
+    stored = min(max(overlay.entry.reference.size), model.references.copy_side_px) / CANVAS * frame.zoom(IDENTITY)
     most = model.rivals.finest_extent_px / math.sqrt(math.prod(frame.size))
     return max(min(frame.zoom(overlay.homography), stored, most), ZOOM)
 
@@ -79,7 +80,7 @@ class CommonFrame:
 
     def _reference_in(self, frame: Frame) -> tuple[np.ndarray, float]:
         """The first reference's pixels, and the blur that it and the photo are both brought to."""
-        stored = frame.stored(self.overlay.entry, np.eye(3), self.model.comparison.sampling_share)
+        stored = frame.stored(self.overlay.entry, IDENTITY, self.model.comparison.sampling_share)
         reference = Source.of(frame, *stored, self.model)
         photo = Source.of(frame, self.overlay.picture, self.overlay.homography, self.model)
         blur = common_blur([reference, photo], self.model)
@@ -96,8 +97,8 @@ class CommonFrame:
         to_own = inverse(alignment.homography) @ overlay.homography
         view, grey = overlay.reference, self._fixed[-1][0]
         if alignment is not self._first:
-            flat = overlay.frame.pixels(*overlay.frame.stored(entry, to_own, 1), model.overlay)
-            view, flow = bend(overlay.reference, View.of(flat, model.overlay), model.overlay)
+            flat = overlay.frame.view(*overlay.frame.stored(entry, to_own, 1), model.overlay)
+            view, flow = bend(overlay.reference, flat, model.overlay)
             grey = self._bent(
                 [frame.stored(entry, to_own, model.comparison.sampling_share) for frame in self._frames], flow
             )

@@ -5,21 +5,22 @@ nothing either way; an autograph or a stamp leaves the item what it is; marks th
 ground, or a hue that no lamp explains, make it another item. The more exactly the rest agrees, the less it forgives.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from bitprint.jit import dense, frozen, kernel
+from bitprint.jit import dense, f32, frozen, kernel
+from bitprint.jit.lanes import WIDTH, larger, load, splat, store
 from bitprint.model import Model
 from bitprint.model.network import SLAB, Layer
 from bitprint.verify.cells import SEEN, VALUES, Cells, cells_of
-from bitprint.verify.frames import BLOCK
 from bitprint.verify.measurements import Appearance
 from bitprint.verify.overlay import Overlay
-from bitprint.verify.planes import box_of, project
+from bitprint.verify.regions import outlines_of
+from bitprint.verify.sampling import BLOCK
 
 CHANNELS = SLAB
 DILATIONS = 1, 2, 4  # blocks between the taps of the three convolutions
@@ -62,42 +63,27 @@ def compare(overlay: Overlay, appearance: Appearance, model: Model) -> Compariso
     return Comparison(log_odds, outlines_of(differing, cells.frame.to_canvas, BLOCK))
 
 
-def outlines_of(marked: np.ndarray, to_canvas: np.ndarray, side: int) -> np.ndarray:
-    """(n, 4, 2): a box on the canvas round each group of marked squares, which have `side` of a frame's pixels."""
-    if not marked.any():
-        return np.empty((0, 4, 2))
-    groups = cv2.connectedComponents(cv2.dilate(marked.view(np.uint8), np.ones((2, 3), np.uint8)))[1] * marked
-    boxes = [cv2.boundingRect((groups == group).view(np.uint8)) for group in np.unique(groups[marked])]
-    return np.array(
-        [project(to_canvas, side * (box_of(width, height) + np.array([x, y]))) for x, y, width, height in boxes]
-    )
-
-
 def read_cells(cells: Cells, layers: Layers) -> tuple[float, np.ndarray]:
     """The network: the log odds of the same item, and each block's two log odds as (rows, columns, 2)."""
     rows, columns = cells.values.shape[:2]
-    seen = cells.values[:, :, 0, 0, SEEN] + cells.values[:, :, 1, 1, SEEN] > 0
-    places = np.full((rows, columns, 2), -np.inf, np.float32)
-    if not seen.any():
-        return -np.inf, np.zeros_like(places)
     across, down = columns + PAD, rows + 2 * PAD + 1  # one margin of zeros lies between two rows, and serves both
-    ys, xs = seen.nonzero()
-    chosen = (ys + PAD) * across + xs + PAD
+    blocks, chosen = np.empty((2, rows * columns), np.int64)
+    if not (count := _list_seen(cells.values, across, blocks, chosen)):
+        return -np.inf, np.zeros((rows, columns, 2), np.float32)
+    blocks, chosen, (near, middle, far) = blocks[:count], chosen[:count], _taps(across)
+    grid, pooled = np.zeros((down * across, CHANNELS), np.float32), np.empty(2 * CHANNELS, np.float32)
 
     described = dense.apply(layers.cell, cells.values.reshape(-1, VALUES), rectified=True)
-    grid = np.zeros((down * across, CHANNELS), np.float32)
-    grid[chosen] = dense.apply(layers.block, described.reshape(rows * columns, -1), rectified=True)[seen.ravel()]
-    near, middle, far = _taps(across)
-    grid += dense.apply(layers.near, grid, True, chosen, near)
-    mean, _ = _pooled(grid, chosen)
-    _add_to_rows(grid, chosen, dense.apply(layers.context, np.concatenate([mean, cells.summary])[None], True)[0])
-    grid += dense.apply(layers.middle, grid, True, chosen, middle)
-    grid += dense.apply(layers.far, grid, True, chosen, far)
-    places[ys, xs] = outputs = dense.apply(layers.places, grid, False, chosen)[chosen, :2]
-    changed = outputs[:, CHANGED]
-    change = np.array([changed.max() / 4, np.sqrt(np.tanh(changed / 2).mean() / 2 + 0.501)], np.float32)
-    pooled = np.concatenate([*_pooled(grid, chosen), cells.summary, change])
-    return dense.run((layers.pooled, layers.decision), pooled[None]).item(), places
+    _add(dense.apply(layers.block, described.reshape(rows * columns, -1), rectified=True), blocks, grid, chosen, pooled)
+    _add(dense.apply(layers.near, grid, True, chosen, near), chosen, grid, chosen, pooled)
+    context = dense.apply(layers.context, np.concatenate([pooled[:CHANNELS], cells.summary])[None], True)
+    _add(context, np.zeros(count, np.int64), grid, chosen, pooled)
+    _add(dense.apply(layers.middle, grid, True, chosen, middle), chosen, grid, chosen, pooled)
+    _add(dense.apply(layers.far, grid, True, chosen, far), chosen, grid, chosen, pooled)
+    places, change = np.empty((rows * columns, 2), np.float32), np.empty(2, np.float32)
+    _read_places(dense.apply(layers.places, grid, False, chosen), chosen, blocks, places, change)
+    log_odds = dense.run((layers.pooled, layers.decision), np.concatenate([pooled, cells.summary, change])[None])
+    return log_odds.item(), places.reshape(rows, columns, 2)
 
 
 @lru_cache(256)
@@ -106,24 +92,41 @@ def _taps(across: int) -> list[np.ndarray]:
     return [frozen(dilation * (steps[:, None] * across + steps).ravel()) for dilation in DILATIONS]
 
 
-def _pooled(grid: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean, largest = np.zeros((2, CHANNELS), np.float32)
-    _pool(grid, chosen, mean, largest)
-    return mean, largest
+@kernel
+def _list_seen(values: np.ndarray, across: int, blocks: np.ndarray, chosen: np.ndarray) -> int:
+    """List the blocks that are within the photo, by their numbers in the frame and in the grid. Returns how many."""
+    count, (rows, columns) = 0, values.shape[:2]
+    for row in range(rows):
+        for column in range(columns):
+            if values[row, column, 0, 0, SEEN] + values[row, column, 1, 1, SEEN] > 0:
+                blocks[count], chosen[count] = row * columns + column, (row + PAD) * across + column + PAD
+                count += 1
+    return count
 
 
 @kernel
-def _pool(grid: np.ndarray, chosen: np.ndarray, mean: np.ndarray, largest: np.ndarray) -> None:
-    """The mean and the largest of the chosen rows, which are not negative."""
-    share = np.float32(1 / len(chosen))
-    for row in chosen:
-        for k in range(grid.shape[1]):
-            mean[k] += grid[row, k] * share
-            largest[k] = grid[row, k] if grid[row, k] > largest[k] else largest[k]
+def _add(update: np.ndarray, rows: np.ndarray, grid: np.ndarray, chosen: np.ndarray, pooled: np.ndarray) -> None:
+    """grid[chosen] += update[rows]. `pooled` gets the mean and the largest of the sums, which are not negative."""
+    for channel in range(0, CHANNELS, WIDTH):
+        sums = largest = splat(0)
+        for i in range(len(chosen)):
+            values = load(grid, chosen[i] * CHANNELS + channel) + load(update, rows[i] * CHANNELS + channel)
+            store(grid, chosen[i] * CHANNELS + channel, values)
+            sums, largest = sums + values, larger(values, largest)
+        store(pooled, channel, sums / len(chosen))
+        store(pooled, CHANNELS + channel, largest)
 
 
 @kernel
-def _add_to_rows(grid: np.ndarray, chosen: np.ndarray, bias: np.ndarray) -> None:
-    for row in chosen:
-        for k in range(grid.shape[1]):
-            grid[row, k] += bias[k]
+def _read_places(
+    outputs: np.ndarray, chosen: np.ndarray, blocks: np.ndarray, places: np.ndarray, change: np.ndarray
+) -> None:
+    """Fill `places` from the grid's outputs, and `change` with measures of the surest change and of its mean chance."""
+    for block in range(len(places)):
+        places[block, CHANGED] = places[block, DIFFERENT] = -np.inf
+    largest, chances = f32(-np.inf), f32(0)
+    for i in range(len(chosen)):
+        changed = outputs[chosen[i], CHANGED]
+        places[blocks[i], CHANGED], places[blocks[i], DIFFERENT] = changed, outputs[chosen[i], DIFFERENT]
+        largest, chances = max(largest, changed), chances + f32(1) / (f32(1) + math.exp(-changed))
+    change[0], change[1] = largest / 4, math.sqrt(chances / len(chosen) + 0.001)

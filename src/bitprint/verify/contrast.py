@@ -4,20 +4,19 @@ import math
 from itertools import product
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from bitprint.model import Model
 from bitprint.model.settings import Rivals
 from bitprint.verify.alignment import Alignment
+from bitprint.verify.blurring import averaged, blurred
 from bitprint.verify.cells import ZOOM
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.colour import SWAPPED, preference
 from bitprint.verify.common_frame import CommonFrame, Registered, finest_zoom
-from bitprint.verify.comparison import outlines_of
 from bitprint.verify.edges import CELL, edges_of
 from bitprint.verify.planes import inverse, project
-from bitprint.verify.views import blurred
+from bitprint.verify.regions import outlines_of
 
 
 class Contrast(NamedTuple):
@@ -123,9 +122,7 @@ def _colour(frame: CommonFrame, a: Registered, b: Registered) -> float:
     tuned, maps = frame.model.colour, frame.overlay.agreement
     # Plain areas have the most colour, and are trusted as far as the detail around them agrees.
     agreeing = maps.alike * maps.reference
-    trust = (
-        np.maximum(np.maximum(agreeing, cv2.blur(agreeing, (3, 3))).ravel(), tuned.least_trust) * a.blocks * b.blocks
-    )
+    trust = np.maximum(np.maximum(agreeing, averaged(agreeing, 3)).ravel(), tuned.least_trust) * a.blocks * b.blocks
     sides = [(frame.tones, frame.overlay.picture.order_known)]
     sides += [(side.tones, side.alignment.entry.order_known) for side in (a, b)]
     orders = (False,) if all(known for _, known in sides) else (False, True)

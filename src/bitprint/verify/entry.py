@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from bitprint.features.artwork import Layout, layout_of
-from bitprint.features.keypoints import CANVAS, Keypoints
+from bitprint.features.keypoints import CANVAS, Keypoints, X, Y
 from bitprint.images import Picture
 from bitprint.images.jpeg import decode_quickly
+from bitprint.jit import kernel
 from bitprint.model.settings import Artwork
 from bitprint.results import Reference
-from bitprint.verify.planes import box_of
+from bitprint.verify.planes import box_between
 
 
 class Entry:
@@ -41,7 +42,7 @@ class Entry:
     def thumbnail(self) -> Picture:
         """The small picture that most comparisons use."""
         if self._thumbnail is None:
-            pixels = decode_quickly(self.small_jpeg, (0, 0))  # it is bitprint's own file, so no header needs reading
+            pixels = decode_quickly(self.small_jpeg)  # it is bitprint's own file, so no header needs reading
             name = f"the stored thumbnail of reference {self.reference.id}"
             self._thumbnail = Picture(name, self.small_jpeg if pixels is None else pixels)
         return self._thumbnail
@@ -71,13 +72,21 @@ class Entry:
         width, height = self.reference.size
         return CANVAS * width / max(width, height), CANVAS * height / max(width, height)
 
-    def content(self, artwork: Artwork) -> np.ndarray:
-        """(4, 2): the corners on the canvas of the reference without its blank margins."""
-        left, top, right, bottom = self.layout(artwork).content
-        return (box_of(right - left, bottom - top) + np.array([left, top])) * self.canvas
+    def content(self, artwork: Artwork) -> tuple[float, float, float, float]:
+        """The (left, top, right, bottom) on the canvas of the reference without its blank margins."""
+        (left, top, right, bottom), (width, height) = self.layout(artwork).content, self.canvas
+        return left * width, top * height, right * width, bottom * height
 
     def points_box(self) -> np.ndarray:
         """(4, 2): the box on the canvas that holds the points. It is near the content's, and needs no pixels."""
-        places = self.points.frames.T[:2].copy()
-        low = places.min(1)
-        return low + box_of(*np.maximum(places.max(1) - low, 1))
+        left, top, right, bottom = _bounds_of(self.points.frames)
+        return box_between(left, top, max(right, left + 1), max(bottom, top + 1))
+
+
+@kernel
+def _bounds_of(frames: np.ndarray) -> tuple[float, float, float, float]:
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+    for k in range(len(frames)):
+        x, y = frames[k, X], frames[k, Y]
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom

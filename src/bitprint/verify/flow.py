@@ -1,13 +1,16 @@
 """Bend one view onto another, for what a homography leaves over: a bottle's curve, a creased pack, a lens."""
 
+import math
+
 import cv2
 import numpy as np
 
 from bitprint.jit import f32, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.model import settings
-from bitprint.verify.frames import BLOCK
-from bitprint.verify.views import View, blurred
+from bitprint.verify.blurring import blurred
+from bitprint.verify.sampling import BLOCK, IDENTITY, sampled
+from bitprint.verify.views import View
 
 REACH = 3  # pixels that a block can move in one step
 SPAN = 2 * REACH + 1
@@ -17,22 +20,16 @@ def bend(fixed: View, moving: View, tuned: settings.Overlay) -> tuple[View, np.n
     """`moving` as it best fits `fixed`, and the (rows, columns, 2) flow: where in `moving` each block is read from."""
     height, width = fixed.detail.shape
     rows, columns = height // BLOCK, width // BLOCK
-    flow, detail = np.zeros((rows, columns, 2), np.float32), moving.detail
+    flow, detail, sigma = np.zeros((rows, columns, 2), np.float32), moving.detail, tuned.flow_sigma_blocks
     scores, moves = np.empty((rows, columns, SPAN * SPAN), np.float32), np.empty((rows, columns, 3), np.float32)
     for _ in range(tuned.flow_steps):
         _correlate(fixed.detail, cv2.copyMakeBorder(detail, *[REACH] * 4, cv2.BORDER_CONSTANT), scores)
-        pooled = cv2.GaussianBlur(scores, (5, 5), tuned.flow_sigma_blocks)
-        _best_moves(pooled, tuned.flow_peak_share, tuned.flow_least_correlation, moves)
-        pooled = blurred(moves, tuned.flow_sigma_blocks)
-        step = pooled[..., :2] / (pooled[..., 2:] + f32(1e-3))
-        flow += step
-        places = cv2.resize(flow, (width, height))
-        _add_grid(places)
-        detail = cv2.remap(moving.detail, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        if np.vdot(step, step) < tuned.flow_settled_px**2 * rows * columns:
+        _best_moves(blurred(scores, sigma), tuned.flow_peak_share, tuned.flow_least_correlation, moves)
+        moved = _add_moves(blurred(moves, sigma), flow)
+        detail = sampled(moving.detail[None], IDENTITY, flow)[0]
+        if moved < tuned.flow_settled_px:
             break
-    colour = cv2.remap(moving.colour, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return View(detail, colour, moving.contrast), flow
+    return View(detail, sampled(moving.colour, IDENTITY, flow), moving.contrast), flow
 
 
 @kernel
@@ -62,7 +59,7 @@ def _best_moves(scores: np.ndarray, peak_share: float, least: float, moves: np.n
             for down in range(SPAN):
                 for across in range(SPAN):
                     excess = max(scores[row, column, down * SPAN + across] - f32(peak_share) * best, f32(0))
-                    dx, dy, mass = dx + excess * (across - REACH), dy + excess * (down - REACH), mass + excess
+                    dx, dy, mass = dx + excess * f32(across - REACH), dy + excess * f32(down - REACH), mass + excess
             sure = max(best - least, 0) ** 2
             moves[row, column, 0], moves[row, column, 1], moves[row, column, 2] = (
                 sure * dx / mass,
@@ -72,8 +69,13 @@ def _best_moves(scores: np.ndarray, peak_share: float, least: float, moves: np.n
 
 
 @kernel
-def _add_grid(places: np.ndarray) -> None:
-    for y in range(places.shape[0]):
-        for x in range(places.shape[1]):
-            places[y, x, 0] += f32(x)
-            places[y, x, 1] += f32(y)
+def _add_moves(moves: np.ndarray, flow: np.ndarray) -> float:
+    """Add each block's weighted move to the flow. Returns the root mean square of the moves."""
+    squares = 0.0
+    for row in range(flow.shape[0]):
+        for column in range(flow.shape[1]):
+            for axis in range(2):
+                step = moves[row, column, axis] / (moves[row, column, 2] + f32(1e-3))
+                flow[row, column, axis] += step
+                squares += step * step
+    return math.sqrt(squares / (flow.shape[0] * flow.shape[1]))

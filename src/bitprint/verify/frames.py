@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 
 from bitprint.features.keypoints import CANVAS
-from bitprint.images import Picture, fit_size, resize
+from bitprint.images import Picture, resize
+from bitprint.jit import f32, kernel
 from bitprint.model import Model, settings
 from bitprint.verify.entry import Entry
-from bitprint.verify.planes import box_of, local_zoom, project, scaling, shift, visible_part
+from bitprint.verify.planes import bounds_of, box_between, corners_of, local_zoom, scaling, shift, visible_part
+from bitprint.verify.sampling import BLOCK, no_flow, row_of, sampled
+from bitprint.verify.views import View, planes_of
 
-BLOCK = 8  # pixels; a frame's sides are whole blocks, and it is judged block by block
+NYQUIST = 2  # a picture with this many pixels to each of a frame's can be halved, and lose nothing that it shows
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,13 @@ class Frame:
     @classmethod
     def over(cls, entry: Entry, homography: np.ndarray, photo: Picture, model: Model) -> Self:
         """The frame over that part of a reference's content which is within the photo."""
-        tuned, content = model.overlay, entry.content(model.artwork)
-        margin = tuned.margin_share * math.sqrt(math.prod(content[2] - content[0]))
-        low, high = np.maximum(content[0] - margin, 0), np.minimum(content[2] + margin, entry.canvas)
-        xs, ys = zip(*visible_part(low + box_of(*high - low), homography, photo.size) or content.tolist(), strict=True)
-        left, top, width, height = min(xs), min(ys), max(max(xs) - min(xs), 1), max(max(ys) - min(ys), 1)
+        tuned, (left, top, right, bottom), canvas = model.overlay, entry.content(model.artwork), entry.canvas
+        margin = tuned.margin_share * math.sqrt((right - left) * (bottom - top))
+        low = max(left - margin, 0), max(top - margin, 0)
+        high = min(right + margin, canvas[0]), min(bottom + margin, canvas[1])
+        if visible := visible_part(box_between(*low, *high), homography, photo.size):
+            left, top, right, bottom = bounds_of(visible)
+        width, height = max(right - left, 1), max(bottom - top, 1)
         own, seen = math.sqrt(width * height), local_zoom(homography, left + width / 2, top + height / 2)
         sharp = tuned.sharp_share * own * min(seen, max(entry.reference.size) / CANVAS)
         blocks = min(max(sharp, tuned.smallest_extent_px), tuned.extent_px) / own / BLOCK
@@ -54,45 +59,59 @@ class Frame:
         `from_canvas` leads from the canvas that the frame is on to that reference's own.
         """
         picture = entry.picture_at(share / self.zoom(from_canvas))
-        return picture, scaling(*np.divide(picture.size, entry.canvas)) @ from_canvas
+        return picture, scaling(picture.size[0] / entry.canvas[0], picture.size[1] / entry.canvas[1]) @ from_canvas
 
     def crop(
-        self, picture: Picture, from_canvas: np.ndarray, share: float, tuned: settings.Overlay, grey: bool = False
+        self, picture: Picture, from_canvas: np.ndarray, share: float, most: float, grey: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The part of a picture under the frame, and the homography from the frame's pixel centres to the part's.
+        """The part of a picture under the frame, and the homography from the frame to it.
 
-        The picture is decoded at `share` of the frame's resolution or more, and reduced if it would alias.
+        The picture is decoded at `share` of the frame's resolution or more, and halved until it has at most `most`.
         """
-        pixels = picture.decoded(share / self.zoom(from_canvas))
-        shape = pixels.shape[1::-1]
-        to_pixels = scaling(shape[0] / picture.size[0], shape[1] / picture.size[1]) @ from_canvas @ self.to_canvas
-        zoom = local_zoom(to_pixels, self.size[0] / 2, self.size[1] / 2)
-        box, reach = project(to_pixels, box_of(*self.size)), 2 + zoom * BLOCK * grey  # a flow may lead past the frame
-        left, top = (
-            min(max(int(low - reach), 0), side - 1) for low, side in zip(box.min(0).tolist(), shape, strict=True)
-        )
-        right, bottom = (
-            max(math.ceil(high + reach), low + 1) for high, low in zip(box.max(0).tolist(), (left, top), strict=True)
-        )
-        part = (picture.grey(shape) if grey else pixels)[top:bottom, left:right]
-        height, width = part.shape[:2]
-        if zoom > tuned.oversampling**2:
-            part = resize(part, fit_size((width, height), tuned.oversampling / zoom))
-        across, down = part.shape[1] / width, part.shape[0] / height
-        to_part = np.array([[across, 0, -left * across - 0.5], [0, down, -top * down - 0.5], [0, 0, 1]])
-        return part, to_part @ to_pixels @ shift(0.5, 0.5)
+        zoom, to_picture = self.zoom(from_canvas), from_canvas @ self.to_canvas
+        pixels = picture.decoded(share / zoom)
+        height, width = pixels.shape[:2]
+        across, down = width / picture.size[0], height / picture.size[1]
+        step = 2 ** max(math.ceil(math.log2(zoom * across / most)), 0)
+        reach = 2 * step + zoom * across * BLOCK * grey  # a flow may lead past the frame
+        left, top, right, bottom = bounds_of(corners_of(to_picture, *self.size))
+        xs = _span(left * across - reach, right * across + reach, width, step)
+        ys = _span(top * down - reach, bottom * down + reach, height, step)
+        part = (picture.grey((width, height)) if grey else pixels)[ys, xs]
+        reduced = resize(part, (max(part.shape[1] // step, 1), max(part.shape[0] // step, 1)))
+        x, y = reduced.shape[1] / part.shape[1], reduced.shape[0] / part.shape[0]
+        return reduced, np.array([[x * across, 0, -x * xs.start], [0, y * down, -y * ys.start], [0, 0, 1]]) @ to_picture
+
+    def view(self, picture: Picture, from_canvas: np.ndarray, tuned: settings.Overlay) -> View:
+        """A picture in this frame."""
+        part, to_part = self.crop(picture, from_canvas, 1 / tuned.sharp_share, tuned.oversampling**2)
+        return View.of(sampled(planes_of(part), to_part, no_flow(self.size)), tuned)
 
     def pixels(self, picture: Picture, from_canvas: np.ndarray, tuned: settings.Overlay) -> np.ndarray:
-        """(height, width, 3) uint8: a picture in this frame."""
-        part, to_part = self.crop(picture, from_canvas, 1 / tuned.sharp_share, tuned)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpPerspective(part, to_part, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        """(height, width, 3) uint8: a picture in this frame, whose sides need not be whole blocks."""
+        part, to_part = self.crop(picture, from_canvas, 1 / tuned.sharp_share, NYQUIST)
+        centred, flags = shift(-0.5, -0.5) @ to_part @ shift(0.5, 0.5), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpPerspective(part, centred, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def within(self, size: tuple[float, float], from_canvas: np.ndarray, step: int = BLOCK) -> np.ndarray:
         """(rows, columns) bool: which squares of `step` pixels have their centres on a picture of a size."""
-        to_picture = from_canvas @ self.to_canvas
-        if visible_part(corners := box_of(*self.size), to_picture, size) == list(map(tuple, corners.tolist())):
-            return np.ones((self.size[1] // step, self.size[0] // step), bool)
-        xs, ys = (np.arange(step / 2, side, step) for side in self.size)
-        x, y, depth = (row[0] * xs + (row[1] * ys + row[2])[:, None] for row in to_picture)
-        return (x > 0) & (y > 0) & (x < size[0] * depth) & (y < size[1] * depth)
+        seen = np.empty((self.size[1] // step, self.size[0] // step), bool)
+        _mark_within(from_canvas @ self.to_canvas, step, float(size[0]), float(size[1]), seen)
+        return seen
+
+
+def _span(low: float, high: float, length: int, step: int) -> slice:
+    """The pixels from `low` to `high` of a side, in whole steps unless it is shorter than one."""
+    start = max(min(int(low), length - step), 0)
+    steps = min(max(math.ceil((high - start) / step), 1), max((length - start) // step, 1))
+    return slice(start, start + steps * step)
+
+
+@kernel
+def _mark_within(homography: np.ndarray, step: int, width: float, height: float, seen: np.ndarray) -> None:
+    (a, b, c), (d, e, f), (g, h, i) = row_of(homography, 0), row_of(homography, 1), row_of(homography, 2)
+    for row in range(seen.shape[0]):
+        for column in range(seen.shape[1]):
+            x, y = f32((column + 0.5) * step), f32((row + 0.5) * step)
+            u, v, depth = a * x + b * y + c, d * x + e * y + f, g * x + h * y + i
+            seen[row, column] = (u > 0) & (v > 0) & (u < f32(width) * depth) & (v < f32(height) * depth)

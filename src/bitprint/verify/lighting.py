@@ -33,17 +33,27 @@ class Lighting(NamedTuple):
     mean_across: float
 
 
+@inlined
+def _mean_of_four(plane: np.ndarray, row: int, column: int) -> float:
+    y, x = 2 * row, 2 * column
+    return (plane[y, x] + plane[y, x + 1] + plane[y + 1, x] + plane[y + 1, x + 1]) * f32(0.25)
+
+
 @kernel
 def opponents(colour: np.ndarray, flare: float, planes: np.ndarray) -> None:
-    """Fill (3, n) `planes` from (n, 3) uint8 RGB: grey from 0 to 1, and two chromas that do not change with shade."""
-    for i in range(len(colour)):
-        red, green, blue = f32(colour[i, 0]), f32(colour[i, 1]), f32(colour[i, 2])
-        dimming = f32(1) / ((red + green + blue) * f32(1 / 3) + f32(flare))
-        planes[GREY, i] = (red + green + green + blue) * f32(1 / 1020)
-        planes[WARM, i], planes[GREEN, i] = (
-            f32(0.71) * (red - blue) * dimming,
-            f32(0.41) * (green + green - red - blue) * dimming,
-        )
+    """Fill (3, n) `planes` from each 2 x 2 pixels of a view's colour.
+
+    They are grey from 0 to 1, and two chromas that do not change with shade.
+    """
+    rows, columns, reds, greens, blues = colour.shape[1] // 2, colour.shape[2] // 2, colour[0], colour[1], colour[2]
+    for row in range(rows):
+        for column in range(columns):
+            red, green = _mean_of_four(reds, row, column), _mean_of_four(greens, row, column)
+            blue, i = _mean_of_four(blues, row, column), row * columns + column
+            dimming = f32(1) / ((red + green + blue) * f32(1 / 3) + f32(flare))
+            planes[GREY, i] = (red + green + green + blue) * f32(1 / 1020)
+            planes[WARM, i] = f32(0.71) * (red - blue) * dimming
+            planes[GREEN, i] = f32(0.41) * (green + green - red - blue) * dimming
 
 
 @inlined

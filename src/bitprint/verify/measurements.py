@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bitprint.features.keypoints import OCTAVE
-from bitprint.jit import inlined, kernel
+from bitprint.jit import f32, inlined, kernel
 from bitprint.model import Model
 from bitprint.verify.agreement import Agreement
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.colour import tones_of
 from bitprint.verify.overlay import Overlay
-from bitprint.verify.planes import area_of, jacobian
-from bitprint.verify.views import block_means
+from bitprint.verify.planes import jacobian
+from bitprint.verify.views import block_mean
 
 
 class Appearance(NamedTuple):
@@ -56,22 +56,17 @@ class Support(NamedTuple):
 def appearance_of(overlay: Overlay, model: Model) -> Appearance:
     """Measure an overlay."""
     tones = tones_of(overlay.photo, model.colour), tones_of(overlay.reference, model.colour)
-    weights = block_means(overlay.reference.contrast)
     agreement, blocks, corners, contradiction, exactness, ink, light, hue = _summarise(
-        overlay.agreement, overlay.seen, *tones, weights, weights.ravel()
+        overlay.agreement, overlay.seen, *tones, overlay.reference.contrast, np.empty(overlay.seen.size, np.float32)
     )
-    (width, height), to_photo = overlay.frame.size, overlay.homography @ overlay.frame.to_canvas
-    a, b, c, d = jacobian(overlay.homography, *(overlay.frame.to_canvas @ (width / 2, height / 2, 1))[:2].tolist())
-    zoom, area = (
-        abs(a * d - b * c) + 1e-12,
-        width * height * overlay.frame.to_canvas[0, 0] * overlay.frame.to_canvas[1, 1],
-    )
-    across, down, start = to_photo[2].tolist()
+    (width, height), to_canvas = overlay.frame.size, overlay.frame.to_canvas
+    (unit_x, _, x), (_, unit_y, y), _ = to_canvas.tolist()
+    a, b, c, d = jacobian(overlay.homography, x + unit_x * width / 2, y + unit_y * height / 2)
+    zoom, area = abs(a * d - b * c) + 1e-12, width * height * unit_x * unit_y
+    across, down, start = (overlay.homography @ to_canvas)[2].tolist()
     depths = start, start + across * width, start + down * height, start + across * width + down * height
-    power = float(
-        np.vdot(overlay.photo.detail, overlay.photo.detail)
-        * np.vdot(overlay.reference.detail, overlay.reference.detail)
-    )
+    left, top, right, bottom = overlay.entry.content(model.artwork)
+    photo, reference, flow = overlay.photo.detail.ravel(), overlay.reference.detail.ravel(), overlay.flow.ravel()
     return Appearance(
         agreement=agreement,
         log_agreeing_blocks=math.log(blocks + 1),
@@ -81,9 +76,9 @@ def appearance_of(overlay: Overlay, model: Model) -> Appearance:
         ink=ink,
         light_elsewhere=-light if overlay.negative else light,
         hue=hue if overlay.picture.order_known and overlay.entry.order_known else max(hue, 0),
-        correlation=float(np.vdot(overlay.photo.detail, overlay.reference.detail)) / math.sqrt(power + 1),
-        flow=math.sqrt(np.vdot(overlay.flow, overlay.flow) / (width * height)),
-        log_coverage=math.log(min(max(area / area_of(overlay.entry.content(model.artwork)), 0.01), 1)),
+        correlation=_dot(photo, reference) / math.sqrt(_dot(photo, photo) * _dot(reference, reference) + 1),
+        flow=math.sqrt(_dot(flow, flow) / (width * height)),
+        log_coverage=math.log(min(max(area / ((right - left) * (bottom - top)), 0.01), 1)),
         log_size=min(max(0.5 * math.log(zoom * area) - math.log(overlay.picture.extent), -2.5), 0),
         log_blocks=math.log(np.count_nonzero(overlay.seen) + 1),
         slant=min(math.acosh(max((a * a + b * b + c * c + d * d) / (2 * zoom), 1)), 1),
@@ -110,6 +105,14 @@ def support_of(alignment: Alignment, references: int, model: Model) -> Support:
     )
 
 
+@kernel
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    result = f32(0)
+    for i in range(len(first)):
+        result += first[i] * second[i]
+    return result
+
+
 @inlined
 def _correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray, low: int, high: int) -> float:
     """The weighted correlation of columns `low` up to `high`, taken together."""
@@ -134,7 +137,7 @@ def _summarise(
 ) -> tuple[float, float, float, float, float, float, float, float]:
     """Agreement, agreeing blocks, agreeing corners, contradiction, exactness, ink, light and hue.
 
-    `photo` and `reference` are tones. `weights` is scratch space, and may be `contrast` flattened.
+    `photo` and `reference` are tones. `contrast` is the reference's, and `weights` is scratch space.
     """
     detail = corners = 1e-6
     agreeing = agreeing_corners = contradicted = exact = ink = 0.0
@@ -149,7 +152,7 @@ def _summarise(
                 agreeing_corners + cornered * maps.corners_alike[row, column],
             )
             contradicted += min(maps.photo[row, column], own) * (1 - alike) ** 2
-            exact, ink = exact + own * alike**4, ink + own * alike * contrast[row, column]
+            exact, ink = exact + own * alike**4, ink + own * alike * block_mean(contrast, row, column)
             weights[row * columns + column] = (own + 0.2) * shown
     hue = _correlation(photo, reference, weights, 0, 2)
     for i in range(len(weights)):

@@ -11,6 +11,7 @@ from bitprint.verify.agreement import Agreement, agreement_of
 from bitprint.verify.entry import Entry
 from bitprint.verify.flow import bend
 from bitprint.verify.frames import Frame
+from bitprint.verify.sampling import IDENTITY
 from bitprint.verify.views import View
 
 
@@ -40,8 +41,8 @@ class Overlay:
 def overlay_of(picture: Picture, entry: Entry, homography: np.ndarray, model: Model) -> Overlay:
     """Lay a photo over a reference, given a homography from its canvas that is right to within a block or so."""
     tuned, layout, frame = model.overlay, entry.layout(model.artwork), Frame.over(entry, homography, picture, model)
-    reference = View.of(frame.pixels(*frame.stored(entry, np.eye(3), 1), tuned), tuned)
-    flat = View.of(frame.pixels(picture, homography, tuned), tuned)
+    reference = frame.view(*frame.stored(entry, IDENTITY, 1), tuned)
+    flat = frame.view(picture, homography, tuned)
     negative = layout.plain and bool(np.vdot(flat.detail, reference.detail) < 0)
     photo, flow = bend(reference, replace(flat, detail=-flat.detail) if negative else flat, tuned)
     seen, agreement = frame.within(picture.size, homography), agreement_of(photo, reference, tuned)

@@ -34,14 +34,35 @@ def scaling(across: float, down: float | None = None) -> np.ndarray:
 
 def box_of(width: float, height: float) -> np.ndarray:
     """(4, 2): top-left, top-right, bottom-right and bottom-left."""
-    return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
+    return box_between(0, 0, width, height)
+
+
+def box_between(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    """As `box_of`, at any place."""
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+
+
+def bounds_of(corners: list[tuple[float, float]]) -> tuple[float, float, float, float]:
+    """The (left, top, right, bottom) of a few points."""
+    xs, ys = zip(*corners, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def corners_of(homography: np.ndarray, width: float, height: float) -> list[tuple[float, float]]:
+    """`box_of` through a homography. For so few points, Python's floats are quicker than arrays."""
+    (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
+    return [
+        ((a * x + b * y + c) / (depth := g * x + h * y + i or 1e-12), (d * x + e * y + f) / depth)
+        for x, y in ((0, 0), (width, 0), (width, height), (0, height))
+    ]
 
 
 def visible_part(outline: np.ndarray, homography: np.ndarray, size: tuple[float, float]) -> list[tuple[float, float]]:
     """The corners of the part of a convex outline that a homography takes to within a picture of `size`."""
     corners = [(x, y) for x, y in outline.tolist()]
-    across, down, depth = homography
-    for a, b, c in np.array([across, down, size[0] * depth - across, size[1] * depth - down]).tolist():
+    across, down, (g, h, i) = homography.tolist()
+    far_edges = [(end * g - a, end * h - b, end * i - c) for end, (a, b, c) in zip(size, (across, down), strict=True)]
+    for a, b, c in (across, down, *far_edges):
         sides = [a * x + b * y + c for x, y in corners]
         if min(sides, default=0) >= 0:
             continue
@@ -58,7 +79,8 @@ def visible_part(outline: np.ndarray, homography: np.ndarray, size: tuple[float,
 
 def area_of(corners: np.ndarray | list[tuple[float, float]]) -> float:
     """The area of a polygon."""
-    return cv2.contourArea(np.asarray(corners, np.float32)) if len(corners) else 0.0
+    points = corners.tolist() if isinstance(corners, np.ndarray) else corners
+    return abs(sum(points[k - 1][0] * y - points[k - 1][1] * x for k, (x, y) in enumerate(points))) / 2
 
 
 def jacobian(homography: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
@@ -102,10 +124,11 @@ def limit_perspective(
     a, b, c, d = jacobian(homography, x, y)
     if not a * d - b * c > (a * a + b * b + c * c + d * d) / tuned.most_stretch:
         return None
-    lifted = homography @ (x, y, 1)
-    tilt = homography[2, :2] / lifted[2]
-    nearest = float(((box - centre) @ tilt).min())
+    g, h, i = homography[2].tolist()
+    depth = g * x + h * y + i or 1e-12
+    nearest = min((g * (across - x) + h * (down - y)) / depth for across, down in box.tolist())
     if nearest >= tuned.least_depth_share - 1:
-        return homography / lifted[2]
-    local = np.array([[a, b, 0], [c, d, 0], [*(tilt * (tuned.least_depth_share - 1) / nearest), 1]])
-    return shift(*lifted[:2] / lifted[2]) @ local @ shift(-x, -y)
+        return homography / depth
+    easing = (tuned.least_depth_share - 1) / nearest / depth
+    local = np.array([[a, b, 0], [c, d, 0], [g * easing, h * easing, 1]])
+    return shift(*project(homography, centre[None])[0]) @ local @ shift(-x, -y)

@@ -9,14 +9,14 @@ import numpy as np
 
 from bitprint.images import Picture
 from bitprint.jit import f32, inlined, kernel
-from bitprint.jit.lanes import WIDTH, bilinear, larger, load, splat, store, total
+from bitprint.jit.lanes import load, splat, total
 from bitprint.model import Model
-from bitprint.verify.frames import BLOCK, Frame
-from bitprint.verify.views import blurred
+from bitprint.verify.blurring import blurred
+from bitprint.verify.frames import NYQUIST, Frame
+from bitprint.verify.planes import local_zoom
+from bitprint.verify.sampling import BLOCK, no_flow, sampled
 
-RAMP = np.arange(WIDTH, dtype=np.float32)
 OWN_BLUR = 0.5  # pixels: the sigma that a sharp picture has already
-STILL = np.zeros((2, 2, 2), np.float32)  # a flow that moves nothing
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,17 @@ class Source:
     @classmethod
     def of(cls, frame: Frame, picture: Picture, from_canvas: np.ndarray, model: Model) -> Self:
         """`from_canvas` leads from the frame's canvas to the picture at its original size."""
-        grey, from_frame = frame.crop(picture, from_canvas, model.comparison.sampling_share, model.overlay, grey=True)
-        zoom = Frame(frame.size, from_frame).zoom(np.eye(3))
+        grey, from_frame = frame.crop(picture, from_canvas, model.comparison.sampling_share, NYQUIST, grey=True)
+        zoom = max(local_zoom(from_frame, frame.size[0] / 2, frame.size[1] / 2), 1e-3)
         return cls(grey, from_frame, frame.size, zoom)
 
     def smoothed(self, blur: float) -> np.ndarray:
-        """Its pixels as float32, at least 2 x 2, with a blur of `blur` frame pixels in all."""
-        pixels = self.grey.astype(np.float32)
-        if min(pixels.shape) < 2:
-            pixels = np.pad(pixels, ((0, 1), (0, 1)), "edge")
-        return blurred(pixels, math.sqrt(max((blur * self.zoom) ** 2 - OWN_BLUR**2, 0.01)))
+        """Its pixels as float32, with a blur of `blur` frame pixels in all."""
+        return blurred(self.grey, math.sqrt(max((blur * self.zoom) ** 2 - OWN_BLUR**2, 0.01)))
 
-    def sample(self, smoothed: np.ndarray, flow: np.ndarray = STILL) -> np.ndarray:
+    def sample(self, smoothed: np.ndarray, flow: np.ndarray | None = None) -> np.ndarray:
         """(height, width) float32: the frame, filled from `smoothed` at places that are moved by a flow."""
-        pixels = np.empty(self.size[::-1], np.float32)
-        across, down = (cv2.resize(part, self.size) for part in cv2.split(flow))
-        _sample(smoothed, self.from_frame.astype(np.float32), across, down, pixels)
-        return pixels
+        return sampled(smoothed[None], self.from_frame, no_flow(self.size) if flow is None else flow)[0]
 
 
 def common_blur(sources: list[Source], model: Model) -> float:
@@ -81,21 +75,6 @@ def register(
         if moved < tuned.refine_settled_px:
             break
     return pixels, flow
-
-
-@kernel
-def _sample(
-    source: np.ndarray, homography: np.ndarray, across: np.ndarray, down: np.ndarray, pixels: np.ndarray
-) -> None:
-    height, width = pixels.shape
-    for row in range(height):
-        for column in range(0, width, WIDTH):
-            at = row * width + column
-            x, y = load(RAMP, 0) + column + load(across, at), load(down, at) + row
-            nearness = 1 / larger(x * homography[2, 0] + y * homography[2, 1] + homography[2, 2], 1e-9)
-            u = (x * homography[0, 0] + y * homography[0, 1] + homography[0, 2]) * nearness
-            v = (x * homography[1, 0] + y * homography[1, 1] + homography[1, 2]) * nearness
-            store(pixels, at, bilinear(source, u, v))
 
 
 @inlined

@@ -7,16 +7,18 @@ from typing import Self
 import cv2
 import numpy as np
 
-from bitprint.images import to_grey
+from bitprint.jit import f32, frozen, inlined, kernel
+from bitprint.jit.lanes import load, splat, total
 from bitprint.model import settings
-from bitprint.verify.frames import BLOCK
+from bitprint.verify.blurring import averaged, blurred
+from bitprint.verify.sampling import BLOCK
 
 
 @dataclass(frozen=True)
 class View:
     """Attributes:
     detail: (h, w) float32, band-passed, with a local power of nearly 1 where there is any and 0 where it is blank.
-    colour: (h, w, 3) uint8.
+    colour: (3, h, w) float32, red, green and blue from 0 to 255.
     contrast: (h, w) float32, the strength in grey levels that the detail had.
     """
 
@@ -26,21 +28,56 @@ class View:
 
     @classmethod
     def of(cls, colour: np.ndarray, tuned: settings.Overlay) -> Self:
-        """Of (h, w, 3) uint8 pixels that are already in the frame."""
-        grey = to_grey(colour).astype(np.float32)
-        band = blurred(grey, tuned.fine_sigma_px) - blurred(grey, tuned.coarse_sigma_px)
-        power = cv2.blur(band * band, (tuned.surround_px, tuned.surround_px))
-        floor = tuned.faint_share * math.sqrt(max(cv2.mean(power)[0], 0)) + tuned.grain_levels
-        contrast = np.sqrt(power + np.float32(floor * floor))
-        return cls(band / contrast, colour, contrast)
+        """Of planes that are already in the frame."""
+        grey = np.empty(colour.shape[1:], np.float32)
+        _mix_grey(colour.reshape(3, -1), grey.ravel())
+        band = blurred(grey, tuned.fine_sigma_px)
+        band -= blurred(grey, tuned.coarse_sigma_px)
+        power = averaged(band * band, tuned.surround_px)
+        _even_out(band.ravel(), power.ravel(), tuned.faint_share, tuned.grain_levels)
+        return cls(band, colour, power)
 
 
-def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
-    """Under a Gaussian, cut off at a little over two sigmas."""
-    side = 2 * math.ceil(2.2 * sigma) + 1
-    return cv2.GaussianBlur(values, (side, side), sigma)
+def planes_of(rgb: np.ndarray) -> np.ndarray:
+    """(h, w, 3) uint8 to (3, h, w) float32."""
+    planes = np.empty((3, *rgb.shape[:2]), np.float32)
+    _split(frozen(rgb).ravel(), *planes.reshape(3, -1))
+    return planes
 
 
 def block_means(values: np.ndarray, side: int = BLOCK) -> np.ndarray:
     """The mean of each square of `side` pixels."""
     return cv2.resize(values, (values.shape[1] // side, values.shape[0] // side), interpolation=cv2.INTER_AREA)
+
+
+@inlined
+def block_mean(plane: np.ndarray, row: int, column: int) -> float:
+    """The mean of one block of a float32 plane."""
+    sums = splat(0)
+    for y in range(BLOCK * row, BLOCK * row + BLOCK):
+        sums += load(plane, y * plane.shape[1] + BLOCK * column)
+    return total(sums) * f32(1 / BLOCK**2)
+
+
+@kernel
+def _split(rgb: np.ndarray, red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> None:
+    for k in range(len(red)):
+        red[k], green[k], blue[k] = rgb[3 * k], rgb[3 * k + 1], rgb[3 * k + 2]
+
+
+@kernel
+def _mix_grey(colour: np.ndarray, grey: np.ndarray) -> None:
+    for k in range(len(grey)):
+        grey[k] = (colour[0, k] + colour[2, k]) * f32(0.25) + colour[1, k] * f32(0.5)
+
+
+@kernel
+def _even_out(band: np.ndarray, power: np.ndarray, faint_share: float, grain: float) -> None:
+    """Turn the band's local power into its contrast, and divide the band by that."""
+    overall = f32(0)
+    for k in range(len(power)):
+        overall += power[k]
+    floor = f32(faint_share * math.sqrt(overall / len(power)) + grain)
+    for k in range(len(power)):
+        power[k] = math.sqrt(power[k] + floor * floor)
+        band[k] /= power[k]

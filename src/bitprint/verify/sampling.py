@@ -1,0 +1,77 @@
+"""Filling a frame from a picture, through a homography and a flow."""
+
+import numpy as np
+
+from bitprint.jit import f32, inlined, kernel
+from bitprint.jit.lanes import WIDTH, bilinear, larger, load, store
+
+BLOCK = WIDTH  # pixels; a frame's sides are whole blocks, and it is judged block by block
+OFFSETS = np.arange(BLOCK, dtype=np.float32) / BLOCK + (0.5 / BLOCK - 0.5)  # of a block's pixels from its centre
+IDENTITY = np.eye(3)
+
+
+def sampled(planes: np.ndarray, from_frame: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """(n, h, w) float32 planes as they are in a frame. Past their edges, the edges are continued.
+
+    Args:
+        from_frame: the homography to the planes. On both sides, places are measured from the top-left edge.
+        flow: (rows, columns, 2) float32, added to the places of each of the frame's blocks, and blended between them.
+    """
+    if min(planes.shape[1:]) < 2:
+        planes = np.pad(planes, ((0, 0), (0, 1), (0, 1)), "edge")
+    height, width = BLOCK * flow.shape[0], BLOCK * flow.shape[1]
+    pixels = np.empty((len(planes), height, width), np.float32)
+    _sample(planes, from_frame, flow, np.empty((2, BLOCK * width), np.float32), pixels)
+    return pixels
+
+
+def no_flow(size: tuple[int, int]) -> np.ndarray:
+    """The flow that moves nothing in a frame of (width, height)."""
+    return np.zeros((size[1] // BLOCK, size[0] // BLOCK, 2), np.float32)
+
+
+@inlined
+def _flow_across(flow: np.ndarray, row: int, column: int, axis: int) -> np.ndarray:
+    """Lanes: the flow along the middle line of a block."""
+    left, right = flow[row, max(column - 1, 0), axis], flow[row, min(column + 1, flow.shape[1] - 1), axis]
+    here, offsets = flow[row, column, axis], load(OFFSETS, 0)
+    return here + larger(0 - offsets, 0) * (left - here) + larger(offsets, 0) * (right - here)
+
+
+@inlined
+def row_of(homography: np.ndarray, k: int) -> tuple[float, float, float]:
+    """Three of a homography's numbers, as float32."""
+    return f32(homography[k, 0]), f32(homography[k, 1]), f32(homography[k, 2])
+
+
+@inlined
+def _locate(homography: np.ndarray, flow: np.ndarray, row: int, xs: np.ndarray, ys: np.ndarray) -> None:
+    """Where each pixel of a row of blocks is read from, measured from the centre of the first pixel."""
+    (a, b, c), (d, e, f), (g, h, i) = row_of(homography, 0), row_of(homography, 1), row_of(homography, 2)
+    rows, columns = flow.shape[:2]
+    for column in range(columns):
+        dx, dy = _flow_across(flow, row, column, 0), _flow_across(flow, row, column, 1)
+        middle_x, middle_y = (load(OFFSETS, 0) + column + 0.5) * BLOCK + dx, dy + (row + 0.5) * BLOCK
+        for half in range(2):
+            beside = min(max(row + 2 * half - 1, 0), rows - 1)
+            more_x, more_y = _flow_across(flow, beside, column, 0) - dx, _flow_across(flow, beside, column, 1) - dy
+            for line in range(half * BLOCK // 2, (half + 1) * BLOCK // 2):
+                offset, at = OFFSETS[line], (line * columns + column) * BLOCK
+                x, y = middle_x + more_x * abs(offset), middle_y + more_y * abs(offset) + offset * f32(BLOCK)
+                nearness = 1 / larger(x * g + y * h + i, 1e-9)
+                store(xs, at, (x * a + y * b + c) * nearness - 0.5)
+                store(ys, at, (x * d + y * e + f) * nearness - 0.5)
+
+
+@kernel
+def _sample(
+    planes: np.ndarray, homography: np.ndarray, flow: np.ndarray, places: np.ndarray, pixels: np.ndarray
+) -> None:
+    """Places and pixels have a loop each, since the CPU overlaps the turns of a short loop better."""
+    xs, ys = places[0], places[1]
+    for row in range(len(flow)):
+        _locate(homography, flow, row, xs, ys)
+        for k in range(len(planes)):
+            source, target = planes[k], pixels[k]
+            for at in range(0, len(xs), WIDTH):
+                store(target, row * len(xs) + at, bilinear(source, load(xs, at), load(ys, at)))
