@@ -45,5 +45,9 @@ class ClusterError(BitprintError):
     """A cluster cannot be reached, or cannot finish its work."""
 
 
+class WorkerError(BitprintError):
+    """A process that was doing part of a batch was killed."""
+
+
 class MissingExtraError(BitprintError, ImportError):
     """A feature needs an optional dependency that is not installed."""

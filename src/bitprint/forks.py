@@ -39,6 +39,11 @@ class ForkGate(ContextDecorator):
         with self._lock:
             self._suspendables.add(suspendable)
 
+    def suspend_all(self) -> None:
+        """Close all that is open. No other thread may be using any of it."""
+        for suspendable in list(self._suspendables):
+            suspendable.suspend()
+
     def __enter__(self) -> None:
         thread = threading.get_ident()
         with self._lock:
@@ -64,8 +69,7 @@ class ForkGate(ContextDecorator):
         self._lock.acquire()
         self._forks += 1
         if threading.get_ident() not in self._depths and self._changed.wait_for(lambda: not self._depths, PATIENCE):
-            for suspendable in list(self._suspendables):
-                suspendable.suspend()
+            self.suspend_all()
 
     def _after_fork(self) -> None:
         self._forks -= 1

@@ -1,11 +1,16 @@
-"""Ordered, bounded work on all cores. Kernels and decoders release the GIL; the Python between them does not."""
+"""Ordered, bounded work on threads. Kernels and decoders release the GIL; the Python between them does not.
 
+For long batches in which that Python matters, `processes.py` builds on this.
+"""
+
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TypeVar
 
 from bitprint.errors import ArgumentError
@@ -15,6 +20,7 @@ Outcome = TypeVar("Outcome")
 
 AHEAD = 4  # jobs queued for each thread: enough that one slow picture does not idle the rest
 GRACE = 2  # seconds that Ctrl-C waits for the jobs under way, which may themselves be waiting for a cluster
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _ONE_THREAD = ContextVar("one_thread", default=False)
 
 
@@ -29,17 +35,26 @@ def on_one_thread() -> Iterator[None]:
 
 
 def core_count() -> int:
-    """How many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, counting a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no such file, or "max" for no quota
+        quota, period = map(int, CPU_QUOTA.read_bytes().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
+
+
+def worker_count(workers: int | None) -> int:
+    """The number that a caller asked for, or one for each core."""
+    if workers is not None and workers < 1:
+        raise ArgumentError(f"workers must be 1 or more, not {workers}")
+    return workers or (1 if _ONE_THREAD.get() else core_count())
 
 
 def ordered_map(
     work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Outcome]:
     """Like `map`, on `workers` threads (default: one a core), reading only a few items ahead of the consumer."""
-    if workers is not None and workers < 1:
-        raise ArgumentError(f"workers must be 1 or more, not {workers}")
-    threads = workers or (1 if _ONE_THREAD.get() else core_count())
+    threads = worker_count(workers)
     return map(work, items) if threads == 1 else _threaded(work, items, threads)
 
 
@@ -56,6 +71,7 @@ def _threaded(work: Callable[[Item], Outcome], items: Iterable[Item], threads: i
         while pending:
             yield pending[0].result()
             pending.popleft()
+        pool.shutdown()  # so that no thread outlives a finished map
     except KeyboardInterrupt:
         patience = GRACE
         raise

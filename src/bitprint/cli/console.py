@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 # Control characters, line separators, direction overrides and the stray bytes of file names. Other invisible
 # characters, such as the joiners of Persian and the wide space of Japanese, are ordinary spelling.
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+REDRAW_SECONDS = 0.2
 
 
 def printable(text: str) -> str:
@@ -54,6 +56,16 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[], None]]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda: bar.advance(task)
+    # Rich would redraw it from a thread, and a process with threads cannot fork its workers.
+    options: dict[str, Any] = {"auto_refresh": False, "transient": True, "redirect_stdout": sys.stdout.isatty()}
+    with Progress(*columns, console=Console(stderr=True), **options) as bar:
+        task, drawn = bar.add_task(title, total=total), time.monotonic()
+
+        def advance() -> None:
+            nonlocal drawn
+            bar.advance(task)
+            if time.monotonic() - drawn > REDRAW_SECONDS:
+                bar.refresh()
+                drawn = time.monotonic()
+
+        yield advance

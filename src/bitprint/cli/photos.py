@@ -76,7 +76,6 @@ class Batch:
         from bitprint.cluster import Cluster
         from bitprint.gallery import Gallery
         from bitprint.images import expand_paths
-        from bitprint.parallel import ordered_map
 
         gallery, unusable = open_any(gallery_path, label_from, scheduler)
         stack.enter_context(gallery)
@@ -87,7 +86,7 @@ class Batch:
         if scheduler and isinstance(gallery, Gallery):
             answers = stack.enter_context(Cluster(scheduler)).answers(gallery, self.photos, question)
         else:
-            answers = ordered_map(lambda photo: gallery.answer(photo, question), self.photos)
+            answers = gallery.answers(self.photos, question)
         outcomes: Iterable[Outcome] = zip(self.photos, answers, strict=True)
         if draw or crops:
             outcomes = saved(outcomes, gallery, [*self.files, *expand_paths([gallery_path])], draw, crops, points)

@@ -16,8 +16,9 @@ from bitprint.duplication.outcome import Duplicates, Group, Pair, Relation
 from bitprint.duplication.sources import named_pictures
 from bitprint.errors import PictureError
 from bitprint.gallery import Gallery
+from bitprint.gallery.job import is_portable
 from bitprint.images import Channels, PictureLike, load
-from bitprint.parallel import ordered_map
+from bitprint.processes import process_map
 from bitprint.recognition.twins import related
 from bitprint.results import Reference, Skipped
 from bitprint.verify.planes import box_of, inverse, project
@@ -58,7 +59,7 @@ def duplicates(
     named, unreadable = named_pictures(pictures)
     found, advance = Duplicates(skipped=unreadable), progress or (lambda: None)
     items: list[Item] = []
-    for item in ordered_map(partial(_read, channels), named.items()):
+    for item in process_map(partial(_read, channels), named.items(), portable=lambda pair: _is_file(pair[1])):
         if isinstance(item, Item):
             items.append(item)
         else:
@@ -82,6 +83,10 @@ def duplicates(
     return found
 
 
+def _is_file(source: PictureLike) -> bool:
+    return isinstance(source, Path) and is_portable(source)
+
+
 def _read(channels: Channels, named: tuple[str, PictureLike]) -> Item | Skipped:
     name, source = named
     try:
@@ -98,25 +103,31 @@ def _links(
     gallery: Gallery, items: list[Item], channels: Channels, mirror: bool, advance: Callable[[], None]
 ) -> list[Link]:
     """One link for each pair of references that are duplicates, whichever of the two found the other."""
-    catalogue = gallery.catalogue()
-
-    def side(reference: Reference) -> Side:
-        index, copy = int(reference.label), load(gallery.picture(reference.id))
-        return Side(index, reference.size, copy, partial(load, items[index].source, channels))
-
-    def links_from(reference: Reference) -> list[Link]:
-        matches = [match for match, same in related(catalogue, reference, mirror) if same]
-        own = side(reference)
-        links = (link_of(own, side(gallery.get(match.reference_id)), match.homography) for match in matches)
-        return list(filter(None, links))
-
+    sources = [item.source for item in items]
+    portable = all(map(is_portable, sources))  # any of them may have to be read again
+    links_from = partial(_links_from, gallery, sources, channels, mirror)
     best: dict[frozenset[int], Link] = {}
-    for links in ordered_map(links_from, gallery):
+    for links in process_map(links_from, gallery, portable=lambda _: portable):
         for link in links:
             pair = frozenset((link.container, link.contained))
             best[pair] = max(best.get(pair, link), link, key=lambda one: one.agreement)
         advance()
     return list(best.values())
+
+
+def _links_from(
+    gallery: Gallery, sources: list[PictureLike], channels: Channels, mirror: bool, reference: Reference
+) -> list[Link]:
+    def side(found: Reference) -> Side:
+        index, copy = int(found.label), load(gallery.picture(found.id))
+        return Side(index, found.size, copy, partial(load, sources[index], channels))
+
+    matches = [match for match, same in related(gallery.catalogue(), reference, mirror) if same]
+    if not matches:
+        return []
+    own = side(reference)
+    links = (link_of(own, side(gallery.get(match.reference_id)), match.homography) for match in matches)
+    return list(filter(None, links))
 
 
 def _group(links: list[Link], items: list[Item], channels: Channels, has_colour: Callable[[int], bool]) -> Group:

@@ -9,7 +9,6 @@ from bitprint.forks import no_fork
 from bitprint.gallery.job import Job
 from bitprint.images import Picture, load
 from bitprint.model import Model
-from bitprint.parallel import ordered_map
 from bitprint.recognition.preparing import Prepared, prepare
 from bitprint.storage import pictures, references
 from bitprint.storage.database import Database
@@ -24,11 +23,6 @@ class Known:
 
 Outcome = Prepared | Known | BitprintError
 Examiner = Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]]
-
-
-def examine_on_threads(jobs: Iterable[Job], database: Database) -> Iterable[tuple[Job, Outcome]]:
-    """Each job with its outcome, in order. The pictures are let go, so that a batch holds only what it will store."""
-    return ordered_map(lambda job: (job.without_pixels(), examine(job, database.model, database)), jobs)
 
 
 def examine(job: Job, model: Model, database: Database | None = None) -> Outcome:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import partial
 from operator import length_hint
 from pathlib import Path
@@ -11,13 +12,16 @@ from bitprint.errors import ArgumentError, BitprintError, GalleryError, PictureE
 from bitprint.gallery.collection import Collection
 from bitprint.gallery.departures import Departures
 from bitprint.gallery.editing import edited
-from bitprint.gallery.examining import Examiner, examine, examine_on_threads, with_stored_detail
+from bitprint.gallery.examining import Examiner, Outcome, examine, with_stored_detail
 from bitprint.gallery.ingest import Ingest
-from bitprint.gallery.job import Job, Metadata
+from bitprint.gallery.job import Job, Metadata, is_portable
+from bitprint.gallery.recognizer import Question
+from bitprint.images import PictureLike
 from bitprint.model import Model, default_model
+from bitprint.processes import process_map
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.preparing import Prepared
-from bitprint.results import AddReport, Reference
+from bitprint.results import AddReport, Reference, Result
 from bitprint.storage import integrity, pictures, references
 from bitprint.storage.backup import back_up
 from bitprint.storage.database import FileDatabase, MemoryDatabase
@@ -62,16 +66,26 @@ class Gallery(Collection):
         sync: Iterable[str | os.PathLike[str]] = (),
         progress: Callable[[], None] | None = None,
         expected: int = 0,
-        examiner: Examiner = examine_on_threads,
+        examiner: Examiner | None = None,
     ) -> AddReport:
         self._database.check_writable()
         departures = None
         if folders := list(sync):
             jobs = list(jobs)
             departures = Departures.below(folders, jobs, self._database)
-        outcomes = examiner((with_stored_detail(job, self._database) for job in jobs), self._database)
+        expected = expected or length_hint(jobs)
         ingest = Ingest(self._database, self._indexer, False, departures, self._is_same_item)
-        return ingest.run(outcomes, progress, expected or length_hint(jobs))
+        if examiner:
+            jobs = (with_stored_detail(job, self._database) for job in jobs)
+            return ingest.run(examiner(jobs, self._database), progress, expected)
+        # A worker's view of the gallery may be out of date: it only saves work, and `Ingest` decides.
+        with closing(process_map(self._examined, jobs, portable=lambda job: is_portable(job.picture))) as outcomes:
+            return ingest.run(outcomes, progress, expected)
+
+    def answers(
+        self, photos: Iterable[PictureLike], question: Question, workers: int | None = None
+    ) -> Iterator[list[Result]]:
+        return process_map(partial(self.answer, question=question), photos, workers, is_portable, self._private_state)
 
     def submit(self, job: Job, replace: bool = False) -> AddReport:
         """Do one job, and report whether it added anything. A picture that cannot be used raises its error."""
@@ -241,6 +255,15 @@ class Gallery(Collection):
         """Release the gallery's files. Every change is already on disk."""
         self._database.close()
         self._indexer = Indexer(self._database)
+
+    def _examined(self, job: Job) -> tuple[Job, Outcome]:
+        """The job lets go of its picture, so that a batch holds only what it will store."""
+        job = with_stored_detail(job, self._database)
+        return job.without_pixels(), examine(job, self.model, self._database)
+
+    def _private_state(self) -> object:
+        """What another process cannot see change. It does see every change to a stored gallery."""
+        return self._database.closed or (None if self.path else [self.revision()])
 
     def _is_same_item(self, picture: Prepared, earlier: Reference) -> bool:
         return self.recognize(picture.jpeg, labels=[earlier.label]).tied > 0

@@ -122,7 +122,13 @@ class Recognizer(ABC):
         A photo that cannot be read gives an "unknown" result whose `error` says why, and the rest go on.
         """
         question = Question.of(alpha, mirror, labels, where, channels=channels)
-        return ordered_map(lambda photo: self.answer(photo, question)[0], checked_many(photos, "photos"), workers)
+        return (results[0] for results in self.answers(checked_many(photos, "photos"), question, workers))
+
+    def answers(
+        self, photos: Iterable[PictureLike], question: Question, workers: int | None = None
+    ) -> Iterator[list[Result]]:
+        """`answer` for each photo, in order."""
+        return ordered_map(lambda photo: self.answer(photo, question), photos, workers)
 
     def answer(self, photo: PictureLike, question: Question) -> list[Result]:
         """One photo of a batch. If it cannot be read, the one result carries the error."""

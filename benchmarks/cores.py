@@ -1,0 +1,131 @@
+"""Time the bulk calls on one core and on all, and measure how much of their work stays in the calling process.
+
+Each is run in a new process on drawn pictures. The clock starts after the imports and one small batch, so that it
+leaves out the fixed cost of starting, which interfaces.py measures. The serial share is the CPU time of the calling
+process, less that of its threads that describe, recognise or index, over the CPU time of it and all its workers.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import redirect_stdout, suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import bitprint
+from bitprint import cli, parallel, processes, synthetic
+from bitprint.images import encode_jpeg
+
+DRAWN = 60  # covers; the rest are collages of them, which are quicker to make
+# How many inputs each is given, for about eight seconds on one core.
+SIZES = {"add": 1200, "recognize": 900, "recognize_many": 900, "count": 100, "duplicates": 250}
+
+
+def draw_inputs(folder: Path, scale: float) -> None:
+    """References, a gallery of the drawn ones, and photos of those."""
+    rng, covers = np.random.default_rng(0), [synthetic.artwork(seed) for seed in range(DRAWN)]
+    ground = synthetic.clutter(0)
+
+    def collage() -> bytes:
+        def tile() -> np.ndarray:
+            top, left = rng.integers(360), rng.integers(240)
+            return np.rot90(covers[rng.integers(DRAWN)][top : top + 120, left : left + 120], rng.integers(4))
+
+        return encode_jpeg(np.vstack([np.hstack([tile() for _ in range(3)]) for _ in range(4)]))
+
+    def photo(seed: int, centres: list[int], height: int) -> bytes:
+        poses = [synthetic.pose(seed + x, (360, 480), (x, 384), height) for x in centres]
+        placed = [(covers[(seed + k) % DRAWN], corners) for k, corners in enumerate(poses)]
+        return encode_jpeg(synthetic.photograph(seed, synthetic.scene(ground, placed)))
+
+    singles = [photo(seed, [512], 480) for seed in range(20)]
+    shelves = [photo(seed, [190, 512, 834], 340) for seed in range(5)]
+    makers = {"add": lambda _: collage(), "recognize": lambda k: singles[k % 20], "count": lambda k: shelves[k % 5]}
+    makers["duplicates"] = lambda k: encode_jpeg(covers[k // 2], 70 + k % 2 * 20) if k < 40 else collage()
+    for name, make in makers.items():
+        for subfolder, count in ((name, round(SIZES[name] * scale)), (f"{name}-small", 4)):
+            (folder / subfolder).mkdir()
+            for number in range(count):
+                (folder / subfolder / f"{number:05}.jpg").write_bytes(make(number))
+    with bitprint.Gallery(folder / "gallery") as gallery:
+        gallery.add_many(covers, map(str, range(DRAWN)), channels="rgb")
+
+
+def run(name: str, folder: Path, suffix: str = "") -> None:
+    inputs = folder / (name.removesuffix("_many") + suffix)
+    if name == "recognize_many":
+        with bitprint.Gallery(folder / "gallery") as gallery:
+            list(gallery.recognize_many(sorted(inputs.iterdir())))
+        return
+    galleries = {"add": [folder / "new" / inputs.name], "duplicates": []}.get(name, [folder / "gallery"])
+    with (folder / "output").open("w") as output, redirect_stdout(output), suppress(SystemExit):
+        cli.app([name, *map(str, galleries), str(inputs)])
+
+
+def measure(name: str, folder: Path) -> dict[str, float]:
+    """Seconds on the clock, and the serial share."""
+    shared: list[float] = []
+    threaded = parallel._threaded
+
+    def counted(work, item):
+        started = time.thread_time()
+        try:
+            return work(item)
+        finally:
+            shared.append(time.thread_time() - started)
+
+    def counting(work, items, threads):
+        feeds_workers = isinstance(getattr(work, "__self__", None), processes._Pool)
+        return threaded(work if feeds_workers else partial(counted, work), items, threads)
+
+    def clocks() -> np.ndarray:
+        workers = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return np.array([time.perf_counter(), time.process_time(), workers.ru_utime + workers.ru_stime])
+
+    run(name, folder, "-small")
+    parallel._threaded, before = counting, clocks()
+    run(name, folder)
+    seconds, own, workers = clocks() - before
+    return {"seconds": seconds, "cpu": own + workers, "serial": (own - sum(shared)) / (own + workers)}
+
+
+def measured_on(cores: list[int], name: str, folder: Path) -> dict[str, float]:
+    shutil.rmtree(folder / "new", ignore_errors=True)
+    (folder / "new").mkdir()
+    command = [sys.executable, __file__, name, "--within", str(folder)]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=partial(os.sched_setaffinity, 0, cores))
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of {', '.join(SIZES)}")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of inputs")
+    parser.add_argument("--within", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.within:
+        print(json.dumps(measure(options.names[0], options.within)))
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    print(f"| | inputs | 1 core, s | {len(cores)} cores, s | gain | added CPU time | serial share |\n{'| --- ' * 7}|")
+    with tempfile.TemporaryDirectory() as scratch:
+        draw_inputs(Path(scratch), options.scale)
+        for name in options.names or SIZES:
+            one, every = (measured_on(some, name, Path(scratch)) for some in (cores[:1], cores))
+            cells = [f"{one['seconds']:.2f}", f"{every['seconds']:.2f}", f"{one['seconds'] / every['seconds']:.2f}x"]
+            cells += [f"{every['cpu'] / one['cpu'] - 1:+.0%}", f"{every['serial']:.1%}"]
+            print(f"| `{name}` | {round(SIZES[name] * options.scale):,} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""`ordered_map` for long batches: once the threads are busy, each hands its work to a process of its own.
+
+Threads share one interpreter, which limits them to a few cores. A batch still starts on them, since they cost nothing
+to start, and they load the kernels and the index that forked workers then share. Whatever a process cannot do, its
+thread does, so the outcomes never depend on whether there were any processes.
+"""
+
+import os
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain, islice
+from queue import SimpleQueue
+from typing import Any, Generic, cast
+
+from bitprint.parallel import Item, Outcome, ordered_map, worker_count
+from bitprint.worker import Worker, forked, spawned, stop
+
+# Each way to start workers, after the seconds of work for each thread that make its cost worth paying.
+STARTS = ((forked, 0.15), (spawned, 4.0))
+BUSY_SHARE = 0.3  # threads that work for less of the time are waiting for the source or the consumer, not each other
+CHUNK_SECONDS = 0.04  # of work in one message, so that messages cost the parent little
+LARGEST_CHUNK = 8  # items
+
+
+def process_map(
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    workers: int | None = None,
+    portable: Callable[[Item], bool] = lambda _: True,
+    state: Callable[[], object] = lambda: None,
+) -> Generator[Outcome, None, None]:
+    """Like `ordered_map`. The work must change nothing, and its outcomes must pickle.
+
+    Args:
+        portable: whether an item may be sent to another process.
+        state: whatever the work reads that can change unseen by other processes. If it changes, threads do the rest.
+    """
+    return _mapped(work, iter(items), worker_count(workers), portable, lambda: (state(), _directory()))
+
+
+def _mapped(
+    work: Callable[[Item], Outcome],
+    items: Iterator[Item],
+    count: int,
+    portable: Callable[[Item], bool],
+    state: Callable[[], object],
+) -> Generator[Outcome, None, None]:
+    for start, seconds in STARTS if count > 1 else ():
+        trial = _Trial(work, count)
+        yield from ordered_map(trial.timed, trial.until_busy_for(seconds, items), count)
+        following = list(islice(items, 2 * count))
+        items = chain(following, items)
+        if len(following) < 2 * count:
+            break
+        if any(map(portable, following)) and (workers := start(work, count)):
+            del following
+            yield from _Pool(work, workers, portable, state).outcomes(items)
+            return
+    yield from ordered_map(work, items, count)
+
+
+def _directory() -> str | None:
+    """Relative paths depend on it."""
+    with suppress(OSError):
+        return os.getcwd()  # noqa: PTH109
+    return None
+
+
+class _Trial(Generic[Item, Outcome]):
+    """The first part of a batch, which shows whether it is heavy enough for processes."""
+
+    def __init__(self, work: Callable[[Item], Outcome], threads: int) -> None:
+        self._work, self._threads, self._started, self._busy = work, threads, time.perf_counter(), 0.0
+
+    def timed(self, item: Item) -> Outcome:
+        started, outcome = time.perf_counter(), self._work(item)
+        self._busy += (time.perf_counter() - started) / self._threads
+        return outcome
+
+    def until_busy_for(self, seconds: float, items: Iterator[Item]) -> Iterator[Item]:
+        for item in items:
+            yield item
+            if self._busy >= max(seconds, BUSY_SHARE * (time.perf_counter() - self._started)):
+                return
+
+
+class _Pool(Generic[Item, Outcome]):
+    """Workers that have just started, and the threads that feed them."""
+
+    def __init__(
+        self,
+        work: Callable[[Item], Outcome],
+        workers: list[Worker],
+        portable: Callable[[Item], bool],
+        state: Callable[[], object],
+    ) -> None:
+        self._work, self._workers, self._portable, self._state = work, workers, portable, state
+        self._free: SimpleQueue[Worker] = SimpleQueue()
+        self._chunk_size, self._parent = 1, os.getpid()
+        for worker in workers:
+            self._free.put(worker)
+
+    def outcomes(self, items: Iterator[Item]) -> Iterator[Outcome]:
+        """Each item's, in order. However this ends, the workers end with it."""
+        try:
+            self._first_state = self._state()
+            with closing(cast(Any, ordered_map(self._done, self._chunks(items), max(2, len(self._workers))))) as chunks:
+                try:
+                    for outcomes, error in chunks:
+                        yield from outcomes
+                        if error:
+                            raise error
+                finally:
+                    self._stop()  # first, so that the threads have nothing to wait for
+        finally:
+            self._stop()
+            for worker in self._workers:
+                worker.close()
+
+    def _stop(self) -> None:
+        if os.getpid() == self._parent:  # not in a fork that the caller made meanwhile
+            stop(self._workers)
+
+    def _chunks(self, items: Iterator[Item]) -> Iterator[tuple[list[Item], bool]]:
+        """Lists of items, and whether each can be sent. One that cannot goes alone, since it may be large."""
+        chunk: list[Item] = []
+        for item in items:
+            if can_be_sent := self._portable(item):
+                chunk.append(item)
+            if chunk and (len(chunk) >= self._chunk_size or not can_be_sent):
+                yield chunk, True
+                chunk = []
+            if not can_be_sent:
+                yield [item], False
+        if chunk:
+            yield chunk, True
+
+    def _done(self, job: tuple[list[Item], bool]) -> tuple[list[Outcome], Exception | None]:
+        """A chunk's outcomes, and the error that cut them short."""
+        chunk, can_be_sent = job
+        outcomes = self._sent(chunk) if can_be_sent and self._state() == self._first_state else []
+        try:
+            for item in chunk[len(outcomes) :]:
+                outcomes.append(self._work(item))
+        except Exception as error:
+            return outcomes, error
+        return outcomes, None
+
+    def _sent(self, chunk: list[Item]) -> list[Outcome]:
+        worker, started = self._free.get(), time.perf_counter()
+        try:
+            return worker.call(chunk)
+        finally:
+            self._free.put(worker)
+            fitting = CHUNK_SECONDS * len(chunk) / max(time.perf_counter() - started, 1e-6)
+            self._chunk_size = max(1, min(round(fitting), LARGEST_CHUNK))
