@@ -29,7 +29,9 @@ class Identity:
         """The id of the reference that a job's picture is already, if it is one."""
         sql, departed = self.sql, self.departures.with_digest(digest)
         same_label = first_id(sql, "label = ? AND digest = ?", job.label, digest)
-        same_file = first_id(sql, "digest = ? AND source = ? ORDER BY id DESC", digest, job.source)
+        same_file = None
+        if job.source:
+            same_file = first_id(sql, "digest = ? AND source = ? ORDER BY id DESC", digest, job.source)
         if job.naming == "given":
             return same_label or (self.syncing and (same_file or departed)) or None
         oldest = first_id(sql, "digest = ? ORDER BY id", digest)

@@ -91,15 +91,17 @@ class Ingest:
         if job.label is None:
             job = replace(job, label=f"picture-{outcome.digest[:4].hex()}")
         identity = Identity(sql, self._departures, self._syncing)
-        if known := references.select(sql, "id = ?", identity.existing(job, outcome.digest)):
-            reference = self._update(identity, job, known[0], outcome)
+        known = identity.existing(job, outcome.digest)
+        if known and (found := references.select(sql, "id = ?", known)):
+            reference = self._update(identity, job, found[0], outcome)
         elif isinstance(outcome, Known):
             picture = stored_picture(sql, outcome.digest, job.detail) or examine(job, self._database.model)
             self._settle(sql, job, picture, predecessor)
             return
         else:
-            earlier = next(iter(references.select(sql, "id = ?", predecessor, salvage=True)), None)
-            reference = pictures.insert(sql, outcome, self._database.model, *identity.new(job, earlier))
+            earlier = references.select(sql, "id = ?", predecessor, salvage=True) if predecessor else []
+            naming = identity.new(job, earlier[0] if earlier else None)
+            reference = pictures.insert(sql, outcome, self._database.model, *naming)
             self._report.added.append(reference)
         if isinstance(outcome, Prepared):  # the same picture under other labels
             for other in references.select(sql, "digest = ? AND needs_original", outcome.digest):

@@ -58,7 +58,7 @@ def page_jobs(job: Job) -> list[Job]:
             source, stamp = file_identity(page)
             jobs.append(replace(job, picture=page, label=label, source=source, stamp=stamp))
         else:
-            jobs.append(replace(job, picture=page))
+            jobs.append(job if page is job.picture else replace(job, picture=page))
     return jobs
 
 
@@ -69,7 +69,7 @@ def with_label(job: Job, label: str) -> Job:
 
 def with_detail(job: Job, detail: bool) -> Job:
     """The job, asking for detail or not."""
-    return replace(job, detail=bool(detail))
+    return job if job.detail is detail else replace(job, detail=bool(detail))
 
 
 def with_changes(job: Job, changes: Metadata) -> Job:
