@@ -171,10 +171,11 @@ def test_heic_without_its_extra_names_it(image, monkeypatch):
 
 def test_only_a_jpeg_that_cannot_be_turned_is_opened_without_pillow(image):
     pytest.importorskip("simplejpeg")
-    assert jpeg.plain_size(saved(image, "JPEG")) == jpeg.plain_size(saved(image.convert("L"), "JPEG")) == (150, 200)
+    plain = saved(image, "JPEG"), saved(image, "JPEG", progressive=True), saved(image.convert("L"), "JPEG")
+    assert [jpeg.plain_size(data) for data in plain] == [(150, 200)] * 3
     turned = saved(image, "JPEG", xmp=b'<rdf:Description tiff:Orientation="6"/>')
-    others = turned, saved(image, "JPEG", progressive=True), saved(image.convert("CMYK"), "JPEG"), saved(image, "PNG")
-    assert [jpeg.plain_size(data) for data in (*others, saved(image, "JPEG")[:200])] == [None] * 5
+    others = turned, saved(image.convert("CMYK"), "JPEG"), saved(image, "PNG")
+    assert [jpeg.plain_size(data) for data in (*others, saved(image, "JPEG")[:200])] == [None] * 4
     assert load(turned).size == (200, 150)
 
 

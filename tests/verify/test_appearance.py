@@ -130,14 +130,13 @@ def test_a_lamp_and_a_grey_copy_are_explained_and_turned_hues_are_not(small):
 
 
 def test_cell_values(small):
-    rng, grey = np.random.default_rng(0), small(0)[:16, :24, 1].astype(np.float32)
-    edges, details = edges_of(grey, grey[::-1] * 0.5), rng.normal(size=(2, 8, 12)).astype(np.float32)
-    colours, seen = small(0)[:4, :6], rng.random((4, 6)) < 0.8
-    planes, values = opponents_of(colours), np.zeros((2, 3, 2, 2, cells.VALUES), np.float32)
-    cells._fill(
-        edges, 0.5, *details, planes, planes, lighting(colours, colours), ~seen, np.zeros((2, 3, 2), "f4"), seen, values
-    )
-    grid = values.swapaxes(1, 2).reshape(4, 6, -1)
+    rng, grey = np.random.default_rng(0), small(0)[:16, :40, 1].astype(np.float32)
+    edges, details = edges_of(grey, grey[::-1] * 0.5), rng.normal(size=(2, 8, 20)).astype(np.float32)
+    colours, seen = small(0)[:4, :10], rng.random((4, 10)) < 0.8
+    planes, values = opponents_of(colours), np.zeros((2, 5, 2, 2, cells.VALUES), np.float32)
+    light, still, line = lighting(colours, colours), np.zeros((2, 5, 2), "f4"), np.empty((cells.VALUES, 10), "f4")
+    cells._fill(edges, 0.5, *details, planes, planes, light, ~seen, still, seen, line, values)
+    grid = values.swapaxes(1, 2).reshape(4, 10, -1)
     correlation = 2 * edges.both / np.sqrt((edges.first + 1) * (4 * edges.second + 1))
     common = 4 * block_means(details[0] * details[1], 2)
     np.testing.assert_allclose(grid[..., cells.CORRELATION], correlation * seen, atol=1e-4)

@@ -7,17 +7,26 @@ from scipy import ndimage
 from bitprint.verify.sampling import IDENTITY, no_flow, sampled
 
 
+def plainly_sampled(planes, homography, flow):
+    height, width = 8 * flow.shape[0], 8 * flow.shape[1]
+    (y, x), moves = np.mgrid[:height, :width] + 0.5, cv2.resize(flow, (width, height))
+    u, v, depth = np.einsum("ij,jyx->iyx", homography, [x + moves[..., 0], y + moves[..., 1], np.ones_like(x)])
+    return [ndimage.map_coordinates(one, [v / depth - 0.5, u / depth - 0.5], order=1, mode="nearest") for one in planes]
+
+
 @given(st.integers(0, 999), st.integers(1, 3), st.integers(1, 3))
 def test_sampling_against_a_plain_version(seed, rows, columns):
     rng = np.random.default_rng(seed)
     planes, flow = rng.uniform(0, 255, (2, 30, 40)).astype("f4"), rng.normal(0, 2, (rows, columns, 2)).astype("f4")
-    homography = np.eye(3) + rng.normal(0, 0.1, (3, 3)) * [[1], [1], [0.01]]
-    (y, x), moves = np.mgrid[: 8 * rows, : 8 * columns] + 0.5, cv2.resize(flow, (8 * columns, 8 * rows))
-    u, v, depth = np.einsum("ij,jyx->iyx", homography, [x + moves[..., 0], y + moves[..., 1], np.ones_like(x)])
-    plain = [
-        ndimage.map_coordinates(one, [v / depth - 0.5, u / depth - 0.5], order=1, mode="nearest") for one in planes
-    ]
-    np.testing.assert_allclose(sampled(planes, homography, flow), plain, atol=0.03)
+    affine = np.eye(3) + rng.normal(0, 0.1, (3, 3)) * [[1], [1], [0]]
+    np.testing.assert_allclose(sampled(planes, affine, flow), plainly_sampled(planes, affine, flow), atol=0.03)
+
+
+@given(st.floats(0, 0.003), st.floats(0, 0.003))
+def test_perspective_is_followed_to_a_tenth_of_a_pixel(across, down):
+    ramps, flow = np.mgrid[:200, :200].astype("f4"), no_flow((192, 192))
+    homography = np.array([[1, 0, 0], [0, 1, 0], [across, down, 1]])
+    np.testing.assert_allclose(sampled(ramps, homography, flow), plainly_sampled(ramps, homography, flow), atol=0.1)
 
 
 def test_one_pixel_fills_the_frame():

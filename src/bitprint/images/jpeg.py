@@ -17,7 +17,7 @@ except ImportError:  # it has no wheel for some Pythons and machines; Pillow the
 
 SIGNATURE = b"\xff\xd8\xff"
 END_MARKER = b"\xff\xd9"
-BASELINE, START_OF_SCAN, EXIF, ADOBE, COMMENT = 0xC0, 0xDA, 0xE1, 0xEE, 0xFE
+BASELINE, PROGRESSIVE, START_OF_SCAN, EXIF, ADOBE, COMMENT = 0xC0, 0xC2, 0xDA, 0xE1, 0xEE, 0xFE
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 TELLING = FRAME_MARKERS | {EXIF}  # XMP has the marker of EXIF
 DCT_FRAME_MARKERS = (0xC0, 0xC1, 0xC2, 0xC9, 0xCA)  # baseline, extended and progressive, as against lossless
@@ -48,14 +48,14 @@ def decode_quickly(data: bytes, size: tuple[int, int] = (0, 0), reduction: int =
 
 
 def plain_size(data: bytes) -> tuple[int, int] | None:
-    """(width, height) of a sound, 8-bit, baseline JPEG in grey or colour, with no EXIF or XMP that could turn it.
+    """(width, height) of a sound, 8-bit JPEG in grey or colour, with no EXIF or XMP that could turn it.
 
     None for any other file, or without simplejpeg. Pillow takes many times longer over a header.
     """
     if not simplejpeg or not data.startswith(SIGNATURE):
         return None
     kinds = [(marker, data[span.start + 4 : span.start + 5]) for marker, span in _segments(data) if marker in TELLING]
-    if kinds != [(BASELINE, b"\x08")]:
+    if kinds != [(BASELINE, b"\x08")] and (kinds != [(PROGRESSIVE, b"\x08")] or _has_too_many_scans(data)):
         return None
     try:
         height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
@@ -71,7 +71,7 @@ def is_reducible(data: bytes) -> bool:
 
 def check_scans(data: bytes) -> None:
     """Refuse a progressive JPEG with so many scans that decoding it would take minutes."""
-    if next(islice(SCAN.finditer(data), MAX_SCANS, None), None):
+    if _has_too_many_scans(data):
         raise PictureError(f"it is over the limit of {MAX_SCANS} progressive scans")
 
 
@@ -85,6 +85,10 @@ def versions(data: bytes) -> Iterator[bytes]:
             if not (0xE0 <= marker <= 0xEF or marker == COMMENT) or _is_wanted(marker, segment[4:], keep_exif):
                 parts.append(segment)
         yield b"".join(parts)
+
+
+def _has_too_many_scans(data: bytes) -> bool:
+    return any(islice(SCAN.finditer(data), MAX_SCANS, None))
 
 
 def _is_wanted(marker: int, content: bytes, keep_exif: bool) -> bool:

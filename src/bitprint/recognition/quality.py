@@ -9,6 +9,7 @@ import numpy as np
 from bitprint.features.keypoints import CANVAS, OCTAVE, Keypoints, X, Y
 from bitprint.features.references import working_scale
 from bitprint.images import Picture, fit_size
+from bitprint.images.levels import histogram_of
 from bitprint.jit import kernel
 from bitprint.jit.bits import hamming256, row256
 from bitprint.model import Model
@@ -55,15 +56,15 @@ def edges_of(grey: np.ndarray) -> Edges:
     """From the range of grey within 3 and within 9 pixels, at the fiftieth of the picture where each is widest."""
     heights = []
     for side in (3, 9):
-        ranges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))[::2, ::2]
-        counts = np.bincount(ranges.ravel())[2:].cumsum()  # blank margins do not count
-        heights.append(2 + int(counts.searchsorted(0.98 * counts[-1])) if len(counts) else 1)
+        ranges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
+        counts = histogram_of(ranges[::2, ::2])[2:].cumsum()  # blank margins do not count
+        heights.append(2 + int(counts.searchsorted(0.98 * counts[-1])) if counts[-1] else 1)
     return Edges(heights[1], heights[0] / heights[1])
 
 
 def is_text_or_code(grey: np.ndarray, tuned: Rating) -> bool:
     """Whether it is many separate marks on one ground, or as many modules of two tones."""
-    counts = np.bincount(grey[::2, ::2].ravel() >> 4, minlength=16)
+    counts = histogram_of(grey[::2, ::2]).reshape(16, -1).sum(1)
     tones = np.convolve(counts, (1, 1, 1), "same")
     ground = int(tones.argmax())
     ink = int(np.where(abs(np.arange(16) - ground) > 3, tones, 0).argmax())

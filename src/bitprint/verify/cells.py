@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bitprint.jit import f32, inlined, kernel
+from bitprint.jit.lanes import WIDTH, load, magnitude, root, store
 from bitprint.model import Model
 from bitprint.verify.edges import CELL, Edges, edges_of
 from bitprint.verify.frames import Frame
@@ -86,7 +87,8 @@ def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
 
     values = np.zeros((*flow.shape[:2], 2, 2, VALUES), np.float32)
     details = overlay.reference.detail, overlay.photo.detail
-    _fill(edges, gain, *details, own, other, lighting, ground, flow, seen, values)
+    line = np.empty((VALUES, seen.shape[1]), np.float32)
+    _fill(edges, gain, *details, own, other, lighting, ground, flow, seen, line, values)
     sharpness = Sharpness(math.log(min(photo.zoom, 1)), math.log(min(reference.zoom, 1)), math.log(gain), correlation)
     return Cells(frame, values, np.array(appearance + lighting + sharpness, np.float32))
 
@@ -131,58 +133,68 @@ def _weigh_cells(
 
 
 @inlined
-def _squashed(value: float, middle: float) -> float:
-    """Any number to between -1 and 1; `middle` goes to a half."""
-    return f32(value) / (abs(f32(value)) + f32(middle))
+def _squashed(values: Any, middle: float) -> Any:
+    """Lanes of any numbers to between -1 and 1; `middle` goes to a half."""
+    return values / (magnitude(values) + middle)
 
 
 @inlined
-def _fill_edges(edges: Edges, gain: float, row: int, column: int, cell: np.ndarray) -> None:
-    own, raw = edges.first[row, column], edges.second[row, column]
-    other, both = raw / f32(gain * gain), edges.both[row, column] / f32(gain)
-    cell[REFERENCE_EDGES], cell[PHOTO_EDGES] = _squashed(math.sqrt(own), 8), _squashed(math.sqrt(other), 8)
-    cell[RAW_PHOTO_EDGES] = _squashed(math.sqrt(raw), 3)
-    cell[CORRELATION] = both / math.sqrt((own + f32(1)) * (other + f32(1)))
-    cell[KEPT_EDGES] = _squashed(both / (own + f32(2)), 1)
+def _put(line: np.ndarray, value: int, column: int, lanes: Any) -> None:
+    store(line, value * line.shape[1] + column, lanes)
 
 
 @inlined
-def _fill_shapes(reference: np.ndarray, photo: np.ndarray, row: int, column: int, cell: np.ndarray) -> None:
-    own = other = both = f32(0)
-    for y in range(2 * row, 2 * row + 2):
-        for x in range(2 * column, 2 * column + 2):
-            a, b = reference[y, x], photo[y, x]
-            own, other, both = own + a * a, other + b * b, both + a * b
-    cell[REFERENCE_SHAPES], cell[PHOTO_SHAPES], cell[COMMON_SHAPES] = (
-        _squashed(own, 3),
-        _squashed(other, 3),
-        _squashed(both, 3),
-    )
+def _put_edges(edges: Edges, gain: float, at: int, line: np.ndarray, column: int) -> None:
+    own, raw = load(edges.first, at), load(edges.second, at)
+    other, both = raw * (1 / gain**2), load(edges.both, at) * (1 / gain)
+    _put(line, REFERENCE_EDGES, column, _squashed(root(own), 8))
+    _put(line, PHOTO_EDGES, column, _squashed(root(other), 8))
+    _put(line, RAW_PHOTO_EDGES, column, _squashed(root(raw), 3))
+    _put(line, CORRELATION, column, both / root((own + 1) * (other + 1)))
+    _put(line, KEPT_EDGES, column, _squashed(both / (own + 2), 1))
 
 
 @inlined
-def _grey_change(own: float, other: float, light: Lighting) -> float:
-    return _squashed(other - f32(light.gain) * own - f32(light.offset), f32(0.2) * (f32(abs(light.gain)) + f32(0.1)))
+def _grey_change(own: Any, other: Any, light: Lighting) -> Any:
+    return _squashed(other - own * light.gain - light.offset, 0.2 * (abs(light.gain) + 0.1))
 
 
 @inlined
-def _fill_colour(own: np.ndarray, other: np.ndarray, light: Lighting, i: int, cell: np.ndarray) -> None:
-    grey, u, v = own[GREY, i], own[WARM, i], own[GREEN, i]
-    seen_u = other[WARM, i] - f32(light.warm_cast) - f32(light.warm_tint) * (grey - f32(0.5))
-    seen_v = other[GREEN, i] - f32(light.green_cast) - f32(light.green_tint) * (grey - f32(0.5))
-    length, saturation = math.sqrt(u * u + v * v), f32(light.saturation)
-    cell[REFERENCE_GREY], cell[PHOTO_GREY], cell[MEAN_CHANGE] = (
-        grey,
-        other[GREY, i],
-        _grey_change(grey, other[GREY, i], light),
-    )
-    cell[REFERENCE_CHROMA], cell[PHOTO_CHROMA] = (
-        _squashed(length, 0.4),
-        _squashed(math.sqrt(seen_u**2 + seen_v**2), 0.4),
-    )
-    cell[CHROMA_ALONG] = _squashed((u * seen_u + v * seen_v) / (length + f32(0.05)), 0.3)
-    cell[CHROMA_ACROSS] = _squashed(abs(u * seen_v - v * seen_u) / (length + f32(0.05)), 0.3)
-    cell[CHROMA_CHANGE] = _squashed(math.sqrt((seen_u - saturation * u) ** 2 + (seen_v - saturation * v) ** 2), 0.3)
+def _put_greys(edges: Edges, own: Any, other: Any, light: Lighting, at: int, line: np.ndarray, column: int) -> None:
+    level = 1 / 255
+    _put(line, REFERENCE_GREY, column, own)
+    _put(line, PHOTO_GREY, column, other)
+    _put(line, MEAN_CHANGE, column, _grey_change(own, other, light))
+    low = _grey_change(load(edges.first_low, at) * level, load(edges.second_low, at) * level, light)
+    high = _grey_change(load(edges.first_high, at) * level, load(edges.second_high, at) * level, light)
+    _put(line, LOW_CHANGE, column, low)
+    _put(line, HIGH_CHANGE, column, high)
+
+
+@inlined
+def _put_chroma(own: Any, other: Any, light: Lighting, line: np.ndarray, column: int) -> None:
+    grey, u, v = own[GREY], own[WARM], own[GREEN]
+    seen_u = other[WARM] - light.warm_cast - (grey - 0.5) * light.warm_tint
+    seen_v = other[GREEN] - light.green_cast - (grey - 0.5) * light.green_tint
+    length, miss_u, miss_v = root(u * u + v * v), seen_u - u * light.saturation, seen_v - v * light.saturation
+    _put(line, REFERENCE_CHROMA, column, _squashed(length, 0.4))
+    _put(line, PHOTO_CHROMA, column, _squashed(root(seen_u * seen_u + seen_v * seen_v), 0.4))
+    _put(line, CHROMA_ALONG, column, _squashed((u * seen_u + v * seen_v) / (length + 0.05), 0.3))
+    _put(line, CHROMA_ACROSS, column, _squashed(magnitude(u * seen_v - v * seen_u) / (length + 0.05), 0.3))
+    _put(line, CHROMA_CHANGE, column, _squashed(root(miss_u * miss_u + miss_v * miss_v), 0.3))
+
+
+@inlined
+def _opponents_at(planes: np.ndarray, at: int) -> tuple:
+    return load(planes, at), load(planes, planes.shape[1] + at), load(planes, 2 * planes.shape[1] + at)
+
+
+@inlined
+def _put_shapes(first: np.ndarray, second: np.ndarray, row: int, shapes: np.ndarray) -> None:
+    a, b, c, d = first[2 * row], second[2 * row], first[2 * row + 1], second[2 * row + 1]
+    for k in range(len(shapes)):
+        product = a[2 * k] * b[2 * k] + a[2 * k + 1] * b[2 * k + 1] + c[2 * k] * d[2 * k] + c[2 * k + 1] * d[2 * k + 1]
+        shapes[k] = product / (abs(product) + f32(3))
 
 
 @inlined
@@ -194,7 +206,7 @@ def _strain(flow: np.ndarray, row: int, column: int) -> float:
         change += abs(flow[down, column, axis] - flow[up, column, axis]) + abs(
             flow[row, right, axis] - flow[row, left, axis]
         )
-    return _squashed(change, 3)
+    return change / (change + f32(3))
 
 
 @kernel
@@ -209,21 +221,27 @@ def _fill(
     ground: np.ndarray,
     flow: np.ndarray,
     seen: np.ndarray,
+    line: np.ndarray,
     values: np.ndarray,
 ) -> None:
+    """Each row of cells is worked out in `line`, which is (VALUES, columns). Those that are seen are then copied."""
     rows, columns = seen.shape
-    level = f32(1 / 255)
     for row in range(rows):
+        for start in range(0, columns, WIDTH):
+            column = min(start, columns - WIDTH)
+            at = row * columns + column
+            ours, theirs = _opponents_at(own, at), _opponents_at(other, at)
+            _put_edges(edges, gain, at, line, column)
+            _put_greys(edges, ours[GREY], theirs[GREY], light, at, line, column)
+            _put_chroma(ours, theirs, light, line, column)
+        _put_shapes(reference_detail, reference_detail, row, line[REFERENCE_SHAPES])
+        _put_shapes(photo_detail, photo_detail, row, line[PHOTO_SHAPES])
+        _put_shapes(reference_detail, photo_detail, row, line[COMMON_SHAPES])
         for column in range(columns):
+            if row % 2 == column % 2 == 0:
+                line[STRAIN, column] = line[STRAIN, column + 1] = _strain(flow, row >> 1, column >> 1)
             if seen[row, column]:
                 cell = values[row >> 1, column >> 1, row & 1, column & 1]
-                _fill_edges(edges, gain, row, column, cell)
-                _fill_shapes(reference_detail, photo_detail, row, column, cell)
-                _fill_colour(own, other, light, row * columns + column, cell)
-                cell[LOW_CHANGE] = _grey_change(
-                    level * edges.first_low[row, column], level * edges.second_low[row, column], light
-                )
-                cell[HIGH_CHANGE] = _grey_change(
-                    level * edges.first_high[row, column], level * edges.second_high[row, column], light
-                )
-                cell[GROUND], cell[STRAIN], cell[SEEN] = ground[row, column], _strain(flow, row >> 1, column >> 1), 1
+                for value in range(VALUES):
+                    cell[value] = line[value, column]
+                cell[GROUND], cell[SEEN] = ground[row, column], 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bitprint.jit import kernel
 from bitprint.model import Model
 from bitprint.model.settings import Rivals
 from bitprint.verify.alignment import Alignment
@@ -136,10 +137,24 @@ def _colour(frame: CommonFrame, a: Registered, b: Registered) -> float:
 
 def _inliers_apart(frame: CommonFrame, a: Registered, b: Registered, differing: np.ndarray) -> float:
     """The weight of the inliers that the first has alone: where the two differ, or off the second altogether."""
-    first, second, (rows, columns) = a.alignment, b.alignment, differing.shape
+    first, second = a.alignment, b.alignment
+    shared = set(second.inliers.photo.tolist())
+    alone = first.inliers.weights * [point not in shared for point in first.inliers.photo.tolist()]
     places = project(first.homography, first.entry.points.frames[first.inliers.reference, :2])
-    x, y = (project(inverse(frame.to_photo), places) // CELL).clip(-1, 1e6).astype(int).T
-    framed = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-    off_second = (abs(project(inverse(second.homography), places) / second.entry.canvas - 0.5) > 0.55).any(1)
-    telling = np.maximum(framed * differing[y.clip(0, rows - 1), x.clip(0, columns - 1)], off_second)
-    return float((first.inliers.weights * telling) @ np.isin(first.inliers.photo, second.inliers.photo, invert=True))
+    in_cells = project(inverse(frame.to_photo), places) / CELL
+    return _telling_weight(
+        alone, in_cells, project(inverse(second.homography), places) / second.entry.canvas, differing
+    )
+
+
+@kernel
+def _telling_weight(weights: np.ndarray, in_cells: np.ndarray, on_second: np.ndarray, differing: np.ndarray) -> float:
+    """`in_cells` are the points' places in `differing`, and `on_second` the same in shares of the second's sides."""
+    result = 0.0
+    for k in range(len(weights)):
+        x, y = in_cells[k, 0], in_cells[k, 1]
+        if max(abs(on_second[k, 0] - 0.5), abs(on_second[k, 1] - 0.5)) > 0.55:
+            result += weights[k]
+        elif 0 <= x < differing.shape[1] and 0 <= y < differing.shape[0]:
+            result += weights[k] * differing[int(y), int(x)]
+    return result

@@ -32,10 +32,10 @@ class Edges(NamedTuple):
 def edges_of(first: np.ndarray, second: np.ndarray) -> Edges:
     """Of two (h, w) float32 pictures whose sides are whole blocks."""
     height, width = first.shape
-    edges = Edges(*np.empty((7, height // CELL, width // CELL), np.float32))
+    maps = np.empty((7, height // CELL, width // CELL), np.float32)
     padded = (cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for pixels in (first, second))
-    _sum_cells(*padded, np.empty((7, width), np.float32), edges)
-    return edges
+    _sum_cells(*padded, np.empty((7, width), np.float32), maps)
+    return Edges(*maps)
 
 
 @inlined
@@ -57,11 +57,11 @@ def _sum_columns(first: np.ndarray, second: np.ndarray, row: int, columns: np.nd
 
 
 @kernel
-def _sum_cells(first: np.ndarray, second: np.ndarray, columns: np.ndarray, edges: Edges) -> None:
-    for row in range(len(edges.both)):
+def _sum_cells(first: np.ndarray, second: np.ndarray, columns: np.ndarray, maps: np.ndarray) -> None:
+    for row in range(maps.shape[1]):
         _sum_columns(first, second, row, columns)
-        for k in range(len(columns)):
-            values, cells = columns[k], edges[k][row]
+        for k in range(len(maps)):
+            values, cells = columns[k], maps[k, row]
             for cell in range(len(cells)):
                 a, b, c, d = values[4 * cell], values[4 * cell + 1], values[4 * cell + 2], values[4 * cell + 3]
                 if k < 3:

@@ -45,22 +45,29 @@ def row_of(homography: np.ndarray, k: int) -> tuple[float, float, float]:
 
 
 @inlined
-def _locate(homography: np.ndarray, flow: np.ndarray, row: int, xs: np.ndarray, ys: np.ndarray) -> None:
-    """Where each pixel of a row of blocks is read from, measured from the centre of the first pixel."""
+def _middle_line(homography: np.ndarray, flow: np.ndarray, row: int, column: int) -> tuple:
+    """Lanes: where the middle line of a block is read from. The row may be one past the frame."""
     (a, b, c), (d, e, f), (g, h, i) = row_of(homography, 0), row_of(homography, 1), row_of(homography, 2)
-    rows, columns = flow.shape[:2]
+    nearest = min(max(row, 0), len(flow) - 1)
+    x = (load(OFFSETS, 0) + column + 0.5) * BLOCK + _flow_across(flow, nearest, column, 0)
+    y = (row + 0.5) * BLOCK + _flow_across(flow, nearest, column, 1)
+    nearness = 1 / larger(x * g + y * h + i, 1e-9)
+    return (x * a + y * b + c) * nearness - 0.5, (x * d + y * e + f) * nearness - 0.5
+
+
+@inlined
+def _locate(homography: np.ndarray, flow: np.ndarray, row: int, xs: np.ndarray, ys: np.ndarray) -> None:
+    """Where each pixel of a row of blocks is read from. Over one block, perspective is as good as straight."""
+    columns = flow.shape[1]
     for column in range(columns):
-        dx, dy = _flow_across(flow, row, column, 0), _flow_across(flow, row, column, 1)
-        middle_x, middle_y = (load(OFFSETS, 0) + column + 0.5) * BLOCK + dx, dy + (row + 0.5) * BLOCK
+        x, y = _middle_line(homography, flow, row, column)
         for half in range(2):
-            beside = min(max(row + 2 * half - 1, 0), rows - 1)
-            more_x, more_y = _flow_across(flow, beside, column, 0) - dx, _flow_across(flow, beside, column, 1) - dy
-            for line in range(half * BLOCK // 2, (half + 1) * BLOCK // 2):
-                offset, at = OFFSETS[line], (line * columns + column) * BLOCK
-                x, y = middle_x + more_x * abs(offset), middle_y + more_y * abs(offset) + offset * f32(BLOCK)
-                nearness = 1 / larger(x * g + y * h + i, 1e-9)
-                store(xs, at, (x * a + y * b + c) * nearness - 0.5)
-                store(ys, at, (x * d + y * e + f) * nearness - 0.5)
+            beside_x, beside_y = _middle_line(homography, flow, row + 2 * half - 1, column)
+            for k in range(BLOCK // 2):
+                line = half * BLOCK // 2 + k
+                share, at = abs(OFFSETS[line]), (line * columns + column) * BLOCK
+                store(xs, at, x + (beside_x - x) * share)
+                store(ys, at, y + (beside_y - y) * share)
 
 
 @kernel

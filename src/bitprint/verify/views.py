@@ -41,7 +41,7 @@ class View:
 def planes_of(rgb: np.ndarray) -> np.ndarray:
     """(h, w, 3) uint8 to (3, h, w) float32."""
     planes = np.empty((3, *rgb.shape[:2]), np.float32)
-    _split(frozen(rgb).ravel(), *planes.reshape(3, -1))
+    _split(frozen(rgb).ravel(), planes.reshape(3, -1))
     return planes
 
 
@@ -60,7 +60,8 @@ def block_mean(plane: np.ndarray, row: int, column: int) -> float:
 
 
 @kernel
-def _split(rgb: np.ndarray, red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> None:
+def _split(rgb: np.ndarray, planes: np.ndarray) -> None:
+    red, green, blue = planes[0], planes[1], planes[2]
     for k in range(len(red)):
         red[k], green[k], blue[k] = rgb[3 * k], rgb[3 * k + 1], rgb[3 * k + 2]
 
