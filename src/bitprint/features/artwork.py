@@ -37,9 +37,9 @@ def layout_of(grey: np.ndarray, artwork: Artwork) -> Layout:
     # The sample is not blended, so that flat tones stay flat.
     width, height = right - left, bottom - top
     size = fit_size((width, height), min(1, artwork.sample_side_px / max(width, height)))
-    counts, pixels = histogram_of(grey[top:bottom, left:right], size).tolist(), size[0] * size[1]
-    tones = sorted(sum(counts[level : level + 8]) for level in range(0, 256, 8))[-artwork.flat_tones :]
-    blank = sum(counts[max(ground - tolerance, 0) : ground + tolerance + 1]) / pixels
+    counts, pixels = histogram_of(grey[top:bottom, left:right], size), size[0] * size[1]
+    tones = sorted(counts.reshape(32, -1).sum(1).tolist())[-artwork.flat_tones :]
+    blank = sum(counts[max(ground - tolerance, 0) : ground + tolerance + 1].tolist()) / pixels
     cut_out = ground >= artwork.white_levels and blank >= artwork.blank_share
     content = left / columns, top / rows, right / columns, bottom / rows
     return Layout(ground, content, cut_out or sum(tones) >= artwork.flat_share * pixels)
@@ -83,7 +83,7 @@ def _content_box(
     grey: np.ndarray, ground: int, ringing_share: float, columns: np.ndarray, rows: np.ndarray
 ) -> tuple[int, int, int, int]:
     """(left, top, right, bottom) of all but faint marks. `columns` and `rows` get their furthest from the ground."""
-    level, strongest = np.uint8(ground), 0
+    level, strongest = np.uint8(ground), np.uint8(0)
     for y in range(len(rows)):
         line, furthest = grey[y], np.uint8(0)
         for x in range(len(columns)):

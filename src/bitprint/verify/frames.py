@@ -51,7 +51,7 @@ class Frame:
 
     def zoom(self, from_canvas: np.ndarray) -> float:
         """How many pixels of another picture one of the frame's spans, in the middle."""
-        return max(local_zoom(from_canvas @ self.to_canvas, self.size[0] / 2, self.size[1] / 2), 1e-3)
+        return middle_zoom(from_canvas @ self.to_canvas, self.size)
 
     def stored(self, entry: Entry, from_canvas: np.ndarray, share: float) -> tuple[Picture, np.ndarray]:
         """A reference's stored picture that has `share` of the frame's resolution, and the homography to it.
@@ -68,7 +68,7 @@ class Frame:
 
         The picture is decoded at `share` of the frame's resolution or more, and halved until it has at most `most`.
         """
-        zoom, to_picture = self.zoom(from_canvas), from_canvas @ self.to_canvas
+        zoom = middle_zoom(to_picture := from_canvas @ self.to_canvas, self.size)
         pixels = picture.decoded(share / zoom)
         height, width = pixels.shape[:2]
         across, down = width / picture.size[0], height / picture.size[1]
@@ -98,6 +98,11 @@ class Frame:
         seen = np.empty((self.size[1] // step, self.size[0] // step), bool)
         _mark_within(from_canvas @ self.to_canvas, step, float(size[0]), float(size[1]), seen)
         return seen
+
+
+def middle_zoom(from_frame: np.ndarray, size: tuple[int, int]) -> float:
+    """By how much a homography multiplies lengths in the middle of a frame of a size; never quite 0."""
+    return max(local_zoom(from_frame, size[0] / 2, size[1] / 2), 1e-3)
 
 
 def _span(low: float, high: float, length: int, step: int) -> slice:

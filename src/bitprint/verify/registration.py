@@ -12,8 +12,7 @@ from bitprint.jit import f32, inlined, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.model import Model
 from bitprint.verify.blurring import blurred
-from bitprint.verify.frames import NYQUIST, Frame
-from bitprint.verify.planes import local_zoom
+from bitprint.verify.frames import NYQUIST, Frame, middle_zoom
 from bitprint.verify.sampling import BLOCK, no_flow, sampled
 
 OWN_BLUR = 0.5  # pixels: the sigma that a sharp picture has already
@@ -39,8 +38,7 @@ class Source:
     def of(cls, frame: Frame, picture: Picture, from_canvas: np.ndarray, model: Model) -> Self:
         """`from_canvas` leads from the frame's canvas to the picture at its original size."""
         grey, from_frame = frame.crop(picture, from_canvas, model.comparison.sampling_share, NYQUIST, grey=True)
-        zoom = max(local_zoom(from_frame, frame.size[0] / 2, frame.size[1] / 2), 1e-3)
-        return cls(grey, from_frame, frame.size, zoom)
+        return cls(grey, from_frame, frame.size, middle_zoom(from_frame, frame.size))
 
     def smoothed(self, blur: float) -> np.ndarray:
         """Its pixels as float32, with a blur of `blur` frame pixels in all."""
