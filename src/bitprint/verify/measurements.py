@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bitprint.features.keypoints import OCTAVE
-from bitprint.jit import f32, inlined, kernel
+from bitprint.jit import inlined, kernel
 from bitprint.model import Model
 from bitprint.verify.agreement import Agreement
 from bitprint.verify.alignment import Alignment
@@ -76,8 +76,8 @@ def appearance_of(overlay: Overlay, model: Model) -> Appearance:
         ink=ink,
         light_elsewhere=-light if overlay.negative else light,
         hue=hue if overlay.picture.order_known and overlay.entry.order_known else max(hue, 0),
-        correlation=_dot(photo, reference) / math.sqrt(_dot(photo, photo) * _dot(reference, reference) + 1),
-        flow=math.sqrt(_dot(flow, flow) / (width * height)),
+        correlation=float(photo @ reference) / math.sqrt((photo @ photo) * (reference @ reference) + 1),
+        flow=math.sqrt(flow @ flow / (width * height)),
         log_coverage=math.log(min(max(area / ((right - left) * (bottom - top)), 0.01), 1)),
         log_size=min(max(0.5 * math.log(zoom * area) - math.log(overlay.picture.extent), -2.5), 0),
         log_blocks=math.log(np.count_nonzero(overlay.seen) + 1),
@@ -103,14 +103,6 @@ def support_of(alignment: Alignment, references: int, model: Model) -> Support:
         log_reference_points=math.log(min(len(points), model.references.points)),
         log_references=math.log(references),
     )
-
-
-@kernel
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    result = f32(0)
-    for i in range(len(first)):
-        result += first[i] * second[i]
-    return result
 
 
 @inlined
