@@ -17,7 +17,9 @@ PRELUDE = """
 import io, itertools, os, pathlib, signal, sys, threading, time
 import psutil
 from bitprint import processes
+from bitprint.jit import ahead
 from bitprint.processes import process_map
+ahead.MOST_COMPILERS = 0
 processes.STARTS = [(start, 0) for start, _ in processes.STARTS]
 processes.BUSY_SHARE = 0
 children = psutil.Process().children

@@ -24,6 +24,7 @@ from typing import IO, Any
 
 import cv2
 
+from bitprint import interpreter
 from bitprint.errors import WorkerError
 from bitprint.forks import no_fork
 
@@ -106,8 +107,7 @@ def forked(work: Work, count: int) -> list[Worker]:
 
 def spawned(work: Work, count: int) -> list[Worker]:
     """New interpreters, which take a moment to start. None on Windows, or if the work cannot be sent to them."""
-    is_python = Path(sys.executable or "").name.lower().startswith("python")  # not a program that embeds it
-    if not (hasattr(os, "posix_spawn") and is_python) or getattr(sys, "frozen", False):
+    if not interpreter.can_start():
         return []
     try:
         greeting = pickle.dumps(work)
@@ -178,12 +178,11 @@ def _keep_only(descriptor: int) -> None:
 
 
 def _spawn(descriptor: int) -> int:
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     silenced = [(os.POSIX_SPAWN_OPEN, output, os.devnull, os.O_WRONLY, 0) for output in (1, 2)]
     return os.posix_spawn(
         sys.executable,
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        environment,
+        interpreter.command_for(serve),
+        interpreter.environment(),
         file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, 0), *silenced],
         setsigmask=signal.valid_signals(),
     )

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import exceptions
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from bitprint.classifiers import rejection
 from bitprint.classifiers.describer import MAX_COUNT, Describer, trimmed
+from bitprint.classifiers.estimator import Estimator
 from bitprint.classifiers.inputs import as_items, as_labels, read_references
 from bitprint.errors import ArgumentError, BitprintError
 from bitprint.features import Description
@@ -23,10 +22,6 @@ from bitprint.stats.inputs import TIE, check_choice, check_whole, comparable
 CALIBRATION_REFERENCES = 8  # the threshold is a median over these; more cost time and move it little
 COPY_SIDES = {True: 512, False: 1024}  # for the native detector and for the others: no less than each looks at
 RIVALS = 3  # a look-alike is among the next few, if anywhere
-
-
-class NotFittedError(BitprintError, exceptions.NotFittedError):
-    """A classifier was asked before it was given references."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ class Ranking:
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(Estimator):
     """Names the reference nearest to a whole picture. A subclass says what is kept of each, and what "near" means.
 
     Attributes:
@@ -149,6 +144,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ArgumentError(f"there are {len(answers)} pictures to score and {len(truth)} labels")
         return float(np.average([a == b for a, b in zip(answers, truth, strict=True)], weights=sample_weight))
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
     def _learn(self, references: Sequence[Description]) -> None:
         """Keep what `_measure` needs."""
         raise NotImplementedError
@@ -205,6 +205,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "threshold_"):
+            from bitprint.classifiers.unfitted import NotFittedError
+
             raise NotFittedError(f"this {type(self).__name__} has no references yet: call fit first")
 
 

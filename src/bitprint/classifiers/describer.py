@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from bitprint.classifiers.estimator import Estimator
 from bitprint.classifiers.inputs import as_items
 from bitprint.features import DETECTORS, Description, describe
 from bitprint.matrices import Item, open_item
@@ -22,7 +22,7 @@ MAX_COUNT = 10_000  # checking a match compares every pair of descriptors
 
 
 @dataclass(repr=False, eq=False)
-class Describer(TransformerMixin, BaseEstimator):
+class Describer(Estimator):
     """Pictures to Descriptions, as a step of a Pipeline. Descriptions pass through.
 
     Attributes:
@@ -47,6 +47,10 @@ class Describer(TransformerMixin, BaseEstimator):
         """A Description for each picture, made on all cores."""
         return list(ordered_map(self, as_items(X)))
 
+    def fit_transform(self, X: Iterable[Item], y: object = None) -> list[Description]:
+        """`fit`, and then `transform`."""
+        return self.fit(X).transform(X)
+
     def __call__(self, item: Item) -> Description:
         """The Description of one picture."""
         picture, native = open_item(item), self.detector == "native"
@@ -58,9 +62,9 @@ class Describer(TransformerMixin, BaseEstimator):
         return describe(picture, self.detector, count, side)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(required=False), TransformerTags(), requires_fit=False)
 
 
 def trimmed(description: Description, count: int, seed: int) -> Description:

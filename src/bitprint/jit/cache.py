@@ -33,8 +33,11 @@ def optional(step: str) -> Iterator[None]:
 class KernelCache:
     """Stands in for a dispatcher's cache. It keeps a file for each signature: a checksum, and then the machine code."""
 
-    def __init__(self, function: Callable[..., Any], folder: Path, original: Any) -> None:
-        self._function, self._folder, self._original = function, folder, original
+    def __init__(
+        self, function: Callable[..., Any], folder: Path, original: Any, when_missing: Callable[[], None] = lambda: None
+    ) -> None:
+        """`when_missing` is called before compiling, and may fill the cache."""
+        self.function, self._folder, self._original, self._when_missing = function, folder, original, when_missing
 
     def load_overload(self, *arguments: Any, **_: Any) -> Any:
         """The compiled function for a signature and a target context, or None."""
@@ -43,7 +46,9 @@ class KernelCache:
             from numba.core.runtime import rtsys
 
             signature, context = arguments
-            content = self._path(signature, context.codegen()).read_bytes()
+            if not (path := self._path(signature, context.codegen())).exists():
+                self._when_missing()
+            content = path.read_bytes()
             checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
             if hashlib.sha256(code).digest() == checksum:
                 rtsys.initialize(context)  # cached code needs only the allocator
@@ -72,7 +77,7 @@ class KernelCache:
         return getattr(self._original, name)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        function = self._function
+        function = self.function
         closure = pickle.dumps([cell.cell_contents for cell in function.__closure__ or ()])
         versions = numba.__version__, sys.implementation.cache_tag, getattr(sys, "abiflags", "")
         key = function.__qualname__, function.__code__.co_firstlineno, closure, signature, codegen.magic_tuple()

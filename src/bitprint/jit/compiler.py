@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -34,9 +34,16 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls: serial, free of the GIL, built on first use and then cached."""
     compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
     with optional("give a kernel its cache"):
-        folder = cache_folder() / "kernels" / source_key(function.__module__)
-        compiled._cache = KernelCache(function, folder, compiled._cache)
+        root = cache_folder()
+        folder = root / "kernels" / source_key(function.__module__)
+        compiled._cache = KernelCache(function, folder, compiled._cache, partial(_compile_ahead, function, root))
     return compiled
+
+
+def _compile_ahead(function: Callable[..., Any], root: Path) -> None:
+    from bitprint.jit import ahead, signatures
+
+    ahead.claim(signatures.name_of(function), root)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
