@@ -1,12 +1,14 @@
+import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import pytest
 
-from bitprint.jit import compiler
+from bitprint.jit import compiler, signatures
 from bitprint.jit.cache import KernelCache
 
 PROGRAM = "import numpy; from bitprint.images import to_grey; print(to_grey(numpy.full((1, 1, 3), 9, 'u1'))[0, 0])"
@@ -15,7 +17,7 @@ PROGRAM = "import numpy; from bitprint.images import to_grey; print(to_grey(nump
 def run(cache, first=""):
     environment = {**os.environ, "BITPRINT_CACHE": str(cache)}
     command = [sys.executable, "-B", "-c", f"{first}\n{PROGRAM}"]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True, timeout=120)
 
 
 def add_one(value):
@@ -79,3 +81,30 @@ def test_the_key_follows_a_constant_in_another_file(tmp_path, monkeypatch):
             file.write("CANVAS = 512\n")
         assert key() != before
     assert key() == before
+
+
+def test_the_list_of_kernels_is_nearly_current(tmp_path):
+    """If not, run scripts/list_kernels.py. A few stale entries only slow a first run."""
+    script = Path(__file__).parents[2] / "scripts" / "list_kernels.py"
+    subprocess.run([sys.executable, script, tmp_path / "now.json"], check=True)
+    now = json.loads((tmp_path / "now.json").read_text())
+    assert sum(signatures.listed().get(name) == found for name, found in now.items()) >= 0.7 * len(now) > 0
+    for name, found in now.items():
+        assert [signatures.encoded(signatures.decoded(one)) for one in found] == found, name
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it compiles on one core")
+def test_another_process_compiles_what_this_one_will_need(tmp_path):
+    psutil = pytest.importorskip("psutil")
+    first = """
+import psutil, time
+from bitprint.jit import ahead, compiler, signatures
+ahead.core_count, ahead.MOST_COMPILERS = lambda: 2, 1
+ahead.claim(list(signatures.listed())[-1], compiler.cache_folder())
+while not list(compiler.cache_folder().rglob("_to_grey*.nbc")):
+    time.sleep(0.05)
+print(*[child.pid for child in psutil.Process().children()], end=" ")
+"""
+    done = run(tmp_path, first)
+    compiler_pid, grey = map(int, done.stdout.split())
+    assert (grey, done.stderr) == (9, "") and not psutil.pid_exists(compiler_pid)
