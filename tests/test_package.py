@@ -36,3 +36,8 @@ def test_no_kernel_of_recognition_is_compiled_twice(covers_folder, cover, shoot,
     ]
     assert len(kernels) > 15
     assert [kernel.__name__ for kernel in kernels if len(kernel.signatures) > 1] == []
+
+
+def test_classifying_does_not_load_scikit_learn():
+    program = "import sys, bitprint.classifiers; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)

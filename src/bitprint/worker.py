@@ -19,8 +19,9 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import cv2
 
@@ -209,6 +210,6 @@ def serve(work: Work | None = None) -> None:
         os._exit(0)
 
 
-def _send(stream: IO[bytes], value: object) -> None:
+def _send(stream: BufferedIOBase, value: object) -> None:
     pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
     stream.flush()

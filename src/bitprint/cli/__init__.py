@@ -1,5 +1,6 @@
 """The `bitprint` command. Each module parses, calls the library and prints; heavy imports wait for a command to run."""
 
+import atexit
 import gc
 from typing import Annotated
 
@@ -61,6 +62,7 @@ def _options(
 def main() -> None:
     """Run the command: exit 0 when every input was handled, 1 when some failed, 2 for a wrong call."""
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # or the interpreter's exit searches all those objects for cycles, several times
     try:
         app(prog_name="bitprint")
     except BitprintError as error:

@@ -72,7 +72,6 @@ class Batch:
         points: bool = False,
     ) -> "Iterator[Outcome]":
         """Open the gallery now, and then give each photo's results, once its drawing and crops are saved."""
-        from bitprint.cli.exports import saved
         from bitprint.cluster import Cluster
         from bitprint.gallery import Gallery
         from bitprint.images import expand_paths
@@ -89,6 +88,8 @@ class Batch:
             answers = gallery.answers(self.photos, question)
         outcomes: Iterable[Outcome] = zip(self.photos, answers, strict=True)
         if draw or crops:
+            from bitprint.cli.exports import saved
+
             outcomes = saved(outcomes, gallery, [*self.files, *expand_paths([gallery_path])], draw, crops, points)
         return self._reported(stack, outcomes)
 

@@ -63,6 +63,15 @@ def test_every_object_and_every_tied_candidate_is_returned(ask, jpeg, cover):
     assert (sorted(found["image_ids"]), found["scores"]) == ([0, 1, 2], sorted(found["scores"], reverse=True))
 
 
+def test_a_small_second_object_is_returned(ask, jpeg, cover):
+    for seed in (0, 1):
+        ask(f"PUT /index/images/{seed}", jpeg(seed))
+    places = [((320, 384), 520), ((820, 384), 160)]
+    placed = [(cover(seed), synthetic.pose(seed, (360, 480), *place)) for seed, place in enumerate(places)]
+    photo = encode_jpeg(synthetic.photograph(0, synthetic.scene(synthetic.clutter(0), placed)))
+    assert sorted(ask("POST /index/searcher", photo)["image_ids"]) == [0, 1]
+
+
 def test_failures_keep_pastecs_statuses(ask, client, gallery, jpeg, cover):
     ask("PUT /index/images/1", jpeg(0))
     before = list(gallery)

@@ -1,24 +1,39 @@
 """Pastec's two searches. They only read the gallery, so they can run in a worker."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
+from bitprint.features.native import STEP
+from bitprint.forks import no_fork
 from bitprint.gallery import Gallery
 from bitprint.images import Picture, load
-from bitprint.recognition.options import ALPHA
+from bitprint.recognition.options import ALPHA, Options
+from bitprint.recognition.query import Query, base_scale, describe
+from bitprint.recognition.query import search as search_points
+from bitprint.recognition.stages import align, check_chance, vote
 from bitprint.results import Match
 from bitprint.server.pastec.index import TAG, UNCHECKED_SIDE, Reply, checked_size, is_id, views_of
 from bitprint.server.uploads import Upload
 
 MOST_RESULTS = 100  # as in Pastec
+# How the quick pass differs from `closer`. It is lax, since it decides only whether to look properly.
+GLANCE: dict[str, Any] = {
+    "points": 600,
+    "probes": 4,
+    "candidates": 3,
+    "least_score": 0.2,
+    "least_rarity": 1.6,
+    "largest_p_value": 0.3,
+}
 
 
 def search(gallery: Gallery, upload: Upload) -> Reply:
     """Every object in the photo. Tied candidates are all returned, with one score."""
     picture = checked_size(upload.picture())
     results = [gallery.recognize(picture)]
-    # Most photos show one thing, and a look at the rest costs a fraction of a search for everything.
-    if results[0].tied and gallery.recognize(_without(picture, results[0].candidates[0])).tied:
+    if results[0].tied and _shows_more(gallery, picture, results[0].candidates[0]):
         results += gallery.recognize_all(picture)
     scored = [(match, one.candidates[0].inliers) for one in results for match in one.candidates[: one.tied]]
     return _search_results(scored, picture.size)
@@ -34,9 +49,23 @@ def search_similar(gallery: Gallery, label: str) -> Reply:
     return _search_results(scored, view.size, view.size[0] / copy.size[0])
 
 
-def _without(picture: Picture, match: Match) -> Picture:
-    """The photo, at about the size that Pastec works at, with an object painted out."""
-    pixels = picture.decoded(picture.size_within(UNCHECKED_SIDE)[0] / picture.size[0]).copy()
+def _shows_more(gallery: Gallery, picture: Picture, match: Match) -> bool:
+    """Whether the photo shows a second object. Most do not, so one quick pass over the rest comes first."""
+    glance = gallery.model.passes.closer._replace(**GLANCE)
+    small = _without(picture, match, base_scale(picture, gallery.model) * STEP**-glance.finest_level)
+    with no_fork:
+        query = Query.of(small, gallery.catalogue(), Options())
+        query = search_points(query, describe(query, glance), glance.probes)
+        alignments = align(query, vote(query, glance.candidates), glance)[: glance.tested]
+        if all(hypothesis.p_value > glance.largest_p_value for hypothesis in check_chance(query, alignments)):
+            return False
+    rest = _without(picture, match, picture.size_within(UNCHECKED_SIDE)[0] / picture.size[0])  # as Pastec sees it
+    return gallery.recognize(rest).tied > 0
+
+
+def _without(picture: Picture, match: Match, scale: float) -> Picture:
+    """The photo at this scale or larger, with an object painted out."""
+    pixels = picture.decoded(scale).copy()
     outline = (match.corners * pixels.shape[1] / picture.size[0]).clip(-1e5, 1e5).astype(np.int32)
     return load(cv2.fillConvexPoly(pixels, outline, (128, 128, 128)), "rgb")
 
