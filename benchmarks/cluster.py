@@ -1,35 +1,58 @@
-"""A sharded gallery on a local Dask cluster of two workers, bound to loopback: what it answers, and how fast."""
+"""Shards on a local Dask cluster, bound to loopback, beside one gallery of the same references on the same cores.
+
+The client, the scheduler and a worker for each shard all share those cores. With `--size 3000` it takes about a minute.
+"""
 
 import json
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 from distributed import Client, LocalCluster
-from sets import parse, recognised, timed
+from sets import Data, parse, recognised, timed
 
+from bitprint import Gallery
 from bitprint.cluster import ShardedGallery
 
 
-def main() -> None:
-    data, options = parse(__doc__)
-    references, queries = data.references(options.size), data.queries()
-    loopback = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
-        Client(cluster) as client,
-        tempfile.TemporaryDirectory() as folder,
-        ShardedGallery(folder, client) as gallery,
-    ):
-        _, adding = timed(gallery.add_many, [path for _, path in references], [label for label, _ in references])
-        results, batch = timed(list, gallery.recognize_many((query.photo for query in queries), workers=8))
-        singles = [timed(gallery.recognize, query.photo)[1] for query in queries[::10]]
-    figures = {
+def measured(gallery: Gallery | ShardedGallery, data: Data, size: int) -> dict[str, Any]:
+    references, queries = data.references(size), data.queries()
+    photos = [query.photo for query in queries]
+    _, adding = timed(gallery.add_many, [path for _, path in references], [label for label, _ in references])
+    list(gallery.recognize_many(photos[:: max(1, len(photos) // 64)]))  # every process loads its kernels
+    results, batch = timed(lambda: list(gallery.recognize_many(photos)))
+    return {
         "adds a second": round(len(references) / adding * 1000),
         "recognised": recognised(queries, [result.best and result.best.label for result in results])["mean"],
-        "photos a second": round(len(queries) / batch * 1000),
-        "median ms": round(np.median(singles)),
+        "photos a second": round(len(queries) / batch * 1000, 1),
+        "median ms": round(np.median([timed(gallery.recognize, photo)[1] for photo in photos[::10]]), 1),
     }
-    print(json.dumps(figures))
+
+
+def one_gallery(data: Data, size: int, folder: Path) -> dict[str, Any]:
+    cv2.setNumThreads(1)
+    with Gallery(folder) as gallery:
+        return measured(gallery, data, size)
+
+
+def main() -> None:
+    data, options = parse(__doc__, lambda parser: parser.add_argument("--shards", type=int, default=2))
+    loopback = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    with tempfile.TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # away from Dask's threads, as a user would run it
+            one = pool.submit(one_gallery, data, options.size, Path(folder, "one")).result()
+        with (
+            LocalCluster(n_workers=options.shards, threads_per_worker=1, memory_limit=0, **loopback) as cluster,
+            Client(cluster) as client,
+            ShardedGallery(Path(folder, "shards"), client) as gallery,
+        ):
+            shards = measured(gallery, data, options.size)
+    ratio = round(one["photos a second"] / shards["photos a second"], 2)
+    print(json.dumps({"one gallery": one, "shards": shards, "times slower": ratio}))
 
 
 if __name__ == "__main__":

@@ -2,12 +2,13 @@
 
 import signal
 import threading
+from concurrent.futures import Future
 
 import pytest
 from distributed import LocalCluster, get_worker
 
 from bitprint import Gallery
-from bitprint.cluster import Cluster, ShardedGallery, connection
+from bitprint.cluster import Cluster, ShardedGallery, connection, direct
 from bitprint.errors import ClusterError
 
 
@@ -88,3 +89,43 @@ def test_a_shard_stays_with_its_worker_when_others_join_and_moves_when_it_leaves
             after = holders(second)
             assert holders(first) == after
             assert len(set(after.values()) - set(before.values())) == 2
+
+
+@pytest.fixture
+def sharded(local, covers_folder, tmp_path):
+    resize(local, 2)
+    with ShardedGallery(tmp_path, local.scheduler_address) as gallery:
+        gallery.add_folder(covers_folder)
+        yield gallery
+
+
+def counted(monkeypatch, owner, name):
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(None) or original(*arguments))
+    return calls
+
+
+def test_a_photo_takes_no_task_and_a_batch_takes_fewer_calls_than_photos(sharded, cover, monkeypatch):
+    tasks, calls = counted(monkeypatch, connection.Connection, "_submit"), counted(monkeypatch, direct, "start")
+    assert (sharded.recognize(cover(1)).best.label, len(tasks)) == ("cover1", 0)
+    calls.clear()
+    labels = [result.best.label for result in sharded.recognize_many(cover(k % 6) for k in range(15))]
+    assert labels == [f"cover{k % 6}" for k in range(15)]
+    assert len(tasks) == 1
+    assert 0 < len(calls) < 15
+
+
+def test_tasks_stand_in_when_direct_calls_get_no_answer(sharded, local, cover):
+    async def hang_up(comm, payload):
+        comm.abort()
+
+    for worker in local.workers.values():
+        worker.handlers[direct.HANDLER] = hang_up
+    assert [result.best.label for result in sharded.recognize_many([cover(1), cover(2)])] == ["cover1", "cover2"]
+
+
+def test_a_client_that_cannot_reach_the_workers_sends_tasks(sharded, local, cover, monkeypatch):
+    monkeypatch.setattr(connection, "REACHING", 0.01)
+    monkeypatch.setattr(direct, "start", lambda *_: Future())
+    with ShardedGallery(sharded.path, local.scheduler_address) as distant:
+        assert distant.recognize(cover(1)).best.label == "cover1"

@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -69,7 +69,7 @@ def add(
         for job in jobs
     ]
     with ExitStack() as stack:
-        options = {}
+        options: dict[str, Any] = {}
         if shards or is_sharded(gallery_path):
             gallery: Gallery | ShardedGallery = ShardedGallery(gallery_path, scheduler, shards)
         else:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from bitprint.cli.console import counted, tell
-from bitprint.cli.galleries import open_gallery
+from bitprint.cli.galleries import Scheduler, open_gallery, open_stored
+from bitprint.errors import ArgumentError
 
 PORT = 4212  # Pastec's, so that its clients need no change
 
@@ -43,13 +44,20 @@ def serve(
         int | None, typer.Option(metavar="N", min=1, max=256, help="Processes that recognise; by default one a core.")
     ] = None,
     pastec: Annotated[bool, typer.Option(help="Answer Pastec's protocol too.")] = True,
+    scheduler: Scheduler = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log no line for each request.")] = False,
 ) -> None:
     """Serve a gallery: a web page, a JSON API and Pastec's protocol, on one port."""
+    from bitprint.cluster import is_sharded
     from bitprint.server import Access, Listener
 
     access = Access(api_key, recognize_key, allow_host or (), allow_origin or ())
-    with Listener(host, port, access, tls_cert, tls_key) as listener, open_gallery(gallery, not read_only) as opened:
+    if scheduler and not is_sharded(gallery):
+        raise ArgumentError(f"--scheduler is for a sharded gallery, and {gallery} is not one")
+    with (
+        Listener(host, port, access, tls_cert, tls_key) as listener,
+        open_stored(gallery, scheduler) if is_sharded(gallery) else open_gallery(gallery, not read_only) as opened,
+    ):
         if read_only:
             opened.freeze()
         opened.reindex(wait=False)

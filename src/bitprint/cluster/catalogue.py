@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.cluster.shard_set import ShardSet
+from bitprint.cluster.shard_set import Shards
 from bitprint.errors import UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.model import Model
@@ -19,7 +19,7 @@ from bitprint.verify.entry import Entry
 class ShardedCatalogue:
     """The `Catalogue` of a sharded gallery."""
 
-    def __init__(self, shards: ShardSet, model: Model) -> None:
+    def __init__(self, shards: Shards, model: Model) -> None:
         self._shards, self._size, self.model = shards, 0, model
         self._smallest_extent: float | None = None
 
@@ -29,7 +29,7 @@ class ShardedCatalogue:
     @property
     def smallest_extent(self) -> float:
         if self._smallest_extent is None:
-            self._smallest_extent = min(self._shards.everywhere(_smallest_extent).values())
+            self._smallest_extent = min(self._shards.ask_all(_smallest_extent).values())
         return self._smallest_extent
 
     def neighbours(
@@ -39,9 +39,10 @@ class ShardedCatalogue:
         tasks = {
             k: (_neighbours, words, probes, among, frozenset(self._shards.own_ids(without, k))) for k in range(count)
         }
-        answers, lists = self._shards.run(tasks), []
-        self._size = sum(size for size, _ in answers.values())
-        for shard, (_, tags) in answers.items():
+        answers, lists = self._shards.ask(tasks), []
+        self._size = sum(size for size, _, _ in answers.values())
+        self._smallest_extent = min(extent for _, extent, _ in answers.values())
+        for shard, (_, _, tags) in answers.items():
             owners = owners_of(tags)
             lists.append(tags + (np.where(owners > 0, owners * (count - 1) + shard, 0) << OWNER_SHIFT).view(np.uint64))
         return nearest_of(lists)
@@ -53,25 +54,29 @@ class ShardedCatalogue:
             Entry(
                 shards.public(shard, own), replace(points), order_known, thumbnail, partial(self._copy, shard, own.id)
             )
-            for shard, entries in shards.run(tasks).items()
+            for shard, entries in shards.ask(tasks).items()
             for own, points, order_known, thumbnail in entries
         ]
 
     def _copy(self, shard: int, own_id: int) -> bytes | None:
-        try:
-            return self._shards.run({shard: (Gallery.picture, own_id)})[shard]
-        except UnknownReferenceError:
-            return None
+        return self._shards.ask({shard: (_copy, own_id)})[shard]
 
 
-def _neighbours(gallery: Gallery, *arguments: Any) -> tuple[int, np.ndarray]:
+def _neighbours(gallery: Gallery, *arguments: Any) -> tuple[int, float, np.ndarray]:
     catalogue = gallery.catalogue()
-    return len(catalogue), catalogue.neighbours(*arguments)
+    return len(catalogue), catalogue.smallest_extent, catalogue.neighbours(*arguments)
 
 
 def _entries(gallery: Gallery, ids: list[int]) -> list[tuple[Any, ...]]:
     """Entries without the means to fetch their copies, which cannot travel."""
     return [(e.reference, e.points, e.order_known, e.small_jpeg) for e in gallery.catalogue().entries(ids)]
+
+
+def _copy(gallery: Gallery, own_id: int) -> bytes | None:
+    try:
+        return gallery.picture(own_id)
+    except UnknownReferenceError:
+        return None
 
 
 def _smallest_extent(gallery: Gallery) -> float:

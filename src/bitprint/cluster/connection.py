@@ -1,20 +1,27 @@
 """Calls on a Dask cluster that end, with a result or a ClusterError, whatever becomes of its workers or scheduler."""
 
+import ctypes
 import logging
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+import os
+import platform
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from time import monotonic, sleep
 from typing import Any
 
+from bitprint.cluster import direct
 from bitprint.errors import BitprintError, ClusterError, MissingExtraError
 
 PATIENCE = 30  # seconds to wait for the scheduler, and for a worker when there is none
 POLL = 0.5  # seconds between checks that a call still has a worker to run it
+REACHING = 3  # seconds for a worker to answer a first direct call; if it does not, it gets only tasks
 CLOSING = 2  # seconds to wait for the scheduler to acknowledge a close
 MOST_MOVES = 3  # of a pinned call to another worker; a call that outlives more is probably what kills them
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+LARGEST_REUSED = 1 << 25  # bytes of a block that glibc, left alone, comes to keep for reuse
 
 
 @dataclass
@@ -38,6 +45,7 @@ class Connection:
             raise MissingExtraError(message) from None
         self._own, self._killed = isinstance(scheduler, str), distributed.KilledWorker
         self._holders: dict[str, str] = {}
+        self._reachable: dict[str, bool] = {}  # of the workers that accept direct calls
         try:
             self.client = (
                 distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False) if self._own else scheduler
@@ -62,7 +70,7 @@ class Connection:
 
     def start(self, function: Callable[..., Any], *arguments: Any, resource: str | None = None) -> Call:
         """Start a call: on any worker or, given a `resource`, on the one that holds it for every client."""
-        call = Call(partial(function, *arguments), resource)
+        call = Call(partial(_on_tuned_worker, function, *arguments), resource)
         self._submit(call)
         return call
 
@@ -83,6 +91,33 @@ class Connection:
                 self._holders.pop(call.resource, None)
                 self._submit(call)
 
+    def ask(self, questions: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
+        """The result of a short call on the holder of each resource. It may run twice, so it must change nothing."""
+        calls = {}
+        for resource, function in questions.items():
+            if self._reachable.get(worker := self.holder(resource)):
+                with self._reporting():
+                    calls[resource] = worker, direct.start(self.client, worker, function)
+        tasks = {key: self.start(function, resource=key) for key, function in questions.items() if key not in calls}
+        results = {}
+        for resource, (worker, call) in calls.items():
+            try:
+                results[resource] = self._finish_directly(worker, call)
+            except direct.LostCallError:
+                self._reachable.pop(worker, None)
+                tasks[resource] = self.start(questions[resource], resource=resource)
+        return results | {resource: self.finish(task) for resource, task in tasks.items()}
+
+    def holder(self, resource: str) -> str:
+        """The address of the worker that holds a resource, and accepts direct calls."""
+        if (worker := self._holders.get(resource, "")) not in self._reachable:
+            self.finish(call := self.start(direct.accept_calls, resource=resource))
+            with self._reporting():
+                trial = direct.start(self.client, worker := str(call.worker), bool)
+            wait([trial], REACHING)
+            self._reachable[worker] = not trial.cancel() and trial.exception() is None
+        return worker
+
     def close(self) -> None:
         """Close the client, unless it is the caller's own."""
         if not self._own:
@@ -95,14 +130,19 @@ class Connection:
         finally:
             log.disabled = disabled
 
+    def _finish_directly(self, worker: str, call: Future[bytes]) -> Any:
+        while wait([call], POLL).not_done and worker in self.workers():
+            pass
+        return direct.finish(call)
+
     def _submit(self, call: Call) -> None:
         function = call.function
         with self._reporting():
-            call.worker = self._holder(call.resource) if call.resource else None
+            call.worker = self._claimed(call.resource) if call.resource else None
             # A closure keeps Dask from searching the arguments for its own types.
             call.future = self.client.submit(lambda: function(), pure=False, workers=call.worker)
 
-    def _holder(self, resource: str) -> str:
+    def _claimed(self, resource: str) -> str:
         """The worker that holds a resource. The scheduler keeps the list, so that all clients agree."""
 
         def claim(dask_scheduler: Any) -> str | None:  # sent whole, so the scheduler need not import bitprint
@@ -132,3 +172,16 @@ class Connection:
     def _check_connected(self) -> None:
         if self.client.status != "running":
             raise ClusterError("the connection to the cluster's scheduler is lost or closed")
+
+
+def _on_tuned_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+    _reuse_freed_memory()
+    return function(*arguments)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand all freed memory back at once, and each picture would then wait for fresh pages."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_REUSED)

@@ -2,14 +2,16 @@
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bitprint.cluster.connection import Connection
 from bitprint.cluster.workers import opened
-from bitprint.errors import GalleryError
+from bitprint.errors import GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
 from bitprint.results import Reference
 from bitprint.search.tags import LARGEST_ID
@@ -24,32 +26,28 @@ def is_sharded(folder: str | os.PathLike[str]) -> bool:
     return Path(folder, MARKER).is_file()
 
 
-class ShardSet:
-    """A reference's public id is its id in its shard, times the `count` of shards, plus the shard's number.
+class Shards(ABC):
+    """A reference's public id is its id in its shard, times the `count` of shards, plus the shard's number."""
 
-    The arguments are `ShardedGallery`'s.
-    """
+    def __init__(self, folder: Path, count: int) -> None:
+        self.folder, self.count = folder, count
+        self.paths = [folder / f"shard-{shard}" for shard in range(count)]
 
-    def __init__(self, folder: Path, scheduler: Any, count: int | None) -> None:
-        self._folder, self._cluster = folder, None if scheduler is None else Connection(scheduler)
-        self._local: dict[int, Gallery] = {}  # the shards that this process has opened, when there is no cluster
-        if count is None:
-            count = len(self._cluster.workers()) if self._cluster else 0
-        self.count = _count_shards(folder, count)
+    @abstractmethod
+    def ask(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+        """The result of each shard's task, which is short and only reads."""
 
-    def run(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
-        """Each shard's task, all at once. A shard's tasks run on one worker, for as long as that one lives."""
-        if self._cluster is None:
-            return {shard: function(self._opened(shard), *arguments) for shard, (function, *arguments) in tasks.items()}
-        calls = {
-            shard: self._cluster.start(_on_worker, path := self._path(shard), *task, resource=os.path.realpath(path))
-            for shard, task in tasks.items()
-        }
-        return {shard: self._cluster.finish(call) for shard, call in calls.items()}
+    def ask_all(self, *task: Any) -> dict[int, Any]:
+        """One such task on every shard."""
+        return self.ask(dict.fromkeys(range(self.count), task))
 
-    def everywhere(self, *task: Any) -> dict[int, Any]:
-        """One task on every shard."""
-        return self.run(dict.fromkeys(range(self.count), task))
+    def by_id(self, method: Callable[..., Any], public_id: int) -> Any:
+        """A method that takes an id, on the shard that has it."""
+        own, shard = divmod(public_id, self.count)
+        try:
+            return self.ask({shard: (method, own)})[shard]
+        except UnknownReferenceError:
+            raise UnknownReferenceError(f"no reference has id {public_id}") from None
 
     def own_ids(self, ids: Iterable[int], shard: int) -> list[int]:
         """Those of the public ids that are in a shard, as that shard knows them."""
@@ -61,19 +59,55 @@ class ShardSet:
             raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
         return replace(reference, id=public)
 
+    def bound(self, shard: int, task: Task) -> Callable[[], Any]:
+        """A task as the shard's worker runs it."""
+        return partial(_on_worker, self.paths[shard], *task)
+
+
+class ShardSet(Shards):
+    """The shards as a client reaches them. The arguments are `ShardedGallery`'s."""
+
+    def __init__(self, folder: Path, scheduler: Any, count: int | None) -> None:
+        self.connection = None if scheduler is None else Connection(scheduler)
+        if count is None:
+            count = len(self.connection.workers()) if self.connection else 0
+        super().__init__(folder, _count_shards(folder, count))
+        self._resources = list(map(os.path.realpath, self.paths))
+        self._local: dict[int, Gallery] = {}  # the shards that this process has opened, when there is no cluster
+
+    def run(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+        """Each shard's task, all at once. A shard's tasks run on one worker, for as long as that one lives."""
+        if self.connection is None:
+            return {shard: function(self._opened(shard), *arguments) for shard, (function, *arguments) in tasks.items()}
+        calls = {
+            k: self.connection.start(self.bound(k, task), resource=self._resources[k]) for k, task in tasks.items()
+        }
+        return {shard: self.connection.finish(call) for shard, call in calls.items()}
+
+    def everywhere(self, *task: Any) -> dict[int, Any]:
+        """One task on every shard."""
+        return self.run(dict.fromkeys(range(self.count), task))
+
+    def ask(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+        if self.connection is None:
+            return self.run(tasks)
+        results = self.connection.ask({self._resources[k]: self.bound(k, task) for k, task in tasks.items()})
+        return {shard: results[self._resources[shard]] for shard in tasks}
+
+    def holders(self) -> list[str]:
+        """The address of each shard's worker; none without a cluster."""
+        return list(map(self.connection.holder, self._resources)) if self.connection else []
+
     def close(self) -> None:
         """Release the connection, or the shards' files."""
-        if self._cluster:
-            self._cluster.close()
+        if self.connection:
+            self.connection.close()
         while self._local:
             self._local.popitem()[1].close()
 
-    def _path(self, shard: int) -> Path:
-        return self._folder / f"shard-{shard}"
-
     def _opened(self, shard: int) -> Gallery:
         if shard not in self._local:
-            self._local.setdefault(shard, Gallery(self._path(shard), create=False))
+            self._local.setdefault(shard, Gallery(self.paths[shard], create=False))
         return self._local[shard]
 
 

@@ -1,32 +1,41 @@
 """A gallery split into shards, one for each worker, that answers as one gallery does.
 
-Only the search and the storage are split. The client describes a photo, merges every shard's neighbours and judges the
-candidates, so a twin in another shard is a rival like any other.
+Only the search and the storage are split. Whoever recognises a photo merges every shard's neighbours and judges the
+candidates, so a twin in another shard is a rival like any other. The client does that for one photo, and the workers
+for a batch.
 """
 
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from bitprint.cluster import peers, syncing
 from bitprint.cluster.catalogue import ShardedCatalogue
 from bitprint.cluster.routing import holdings, route
 from bitprint.cluster.shard_set import MARKER, ShardSet
-from bitprint.cluster.workers import TASK_BYTES, batched, portable, weight
+from bitprint.cluster.workers import TASK_BYTES, batched, loaded, weight
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery, is_gallery
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.job import Job, Metadata
-from bitprint.images import Picture, load
+from bitprint.gallery.job import Job, Metadata, is_portable
+from bitprint.gallery.recognizer import Question
+from bitprint.images import PictureLike, load
 from bitprint.images.picture import name_of
 from bitprint.model import default_model
 from bitprint.parallel import ordered_map
+from bitprint.processes import process_map
 from bitprint.recognition.catalogue import Catalogue
-from bitprint.results import AddReport, Reference, Skipped
+from bitprint.results import AddReport, Reference, Result, Skipped
+from bitprint.search.tags import LARGEST_ID
 from bitprint.storage.backup import copy_file, filling
 from bitprint.storage.integrity import Damage
 from bitprint.storage.references import checked_label
+from bitprint.storage.upkeep import WORK_A_CHANGE
 
 ROUND = 96  # pictures sent to each shard at a time, on average
 PAGE = 4096  # references listed at a time
@@ -44,16 +53,22 @@ class ShardedGallery(Collection):
     def __init__(self, path: str | os.PathLike[str], scheduler: Any = None, shards: int | None = None) -> None:
         self.path, self.model = Path(path).absolute(), default_model()
         self._set = ShardSet(self.path, scheduler, shards)
-        self.shards = self._set.count
+        self.shards, self._scheduler, self._read_only = self._set.count, scheduler, False
 
-    def put(self, job: Job, replace: bool) -> Reference:
-        sent = dataclasses.replace(job, picture=load(job.picture, job.channels))
-        (shard,) = self._homes([sent])
-        added = self._set.public(shard, self._set.run({shard: (Gallery.put, sent, replace)})[shard])
+    def submit(self, job: Job, replace: bool = False) -> AddReport:
+        """As `Gallery.submit`."""
+        self._check_writable()
+        sent, report = dataclasses.replace(job, picture=load(job.picture, job.channels)), AddReport()
+        self._gather(self._set.run({self._homes([sent])[0]: (Gallery.submit, sent, replace)}), report)
+        added = (report.added + report.updated + report.unchanged)[0]
         for view in self.views(added.label) if replace else ():  # a view that was renamed is still in its old shard
             if view.id != added.id:
-                self.remove(id=view.id)
-        return added
+                report.removed.extend(self.remove(id=view.id))
+        return report
+
+    def put(self, job: Job, replace: bool) -> Reference:
+        report = self.submit(job, replace)
+        return (report.added + report.updated + report.unchanged)[0]
 
     def ingest(
         self,
@@ -63,24 +78,26 @@ class ShardedGallery(Collection):
         progress: Callable[[], None] | None = None,
         expected: int = 0,
     ) -> AddReport:
-        if list(sync):
-            raise ArgumentError("a sharded gallery cannot follow a folder: add and remove its references by label")
+        self._check_writable()
         report = AddReport()
-        loaded = ordered_map(_loaded, jobs)
-        for batch in batched(loaded, ROUND * self.shards, lambda job: weight(job.picture), TASK_BYTES * self.shards):
-            report.skipped.extend(Skipped(name_of(job.picture), job.problem) for job in batch if job.problem)
-            sound = [job for job in batch if not job.problem]
-            parts: dict[int, list[Job]] = {}
-            for job, shard in zip(sound, self._homes(sound), strict=True):
-                parts.setdefault(shard, []).append(job)
-            for shard, part in self._set.run({shard: (Gallery.ingest, sent) for shard, sent in parts.items()}).items():
-                report.skipped.extend(part.skipped)
-                for kind in ("added", "unchanged", "updated"):
-                    getattr(report, kind).extend(self._set.public(shard, found) for found in getattr(part, kind))
+        for done in self._sync(list(jobs), folders, report) if (folders := list(sync)) else self._add(jobs, report):
             if progress:
-                for _ in batch:
+                for _ in done:
                     progress()
+        if WORK_A_CHANGE * len(report.added) >= len(self):  # to each shard, it came as many small changes
+            with suppress(GalleryError):  # the index can always be made again
+                self.reindex()
         return report
+
+    def answers(
+        self, photos: Iterable[PictureLike], question: Question, workers: int | None = None
+    ) -> Iterator[list[Result]]:
+        """On the cluster's workers or, if `workers` is given, on so many threads of this process."""
+        if self._set.connection is None:
+            return process_map(partial(self.answer, question=question), photos, workers, is_portable)
+        if workers is not None:
+            return super().answers(photos, question, workers)
+        return peers.answers(self, self._set, self._set.connection, photos, question)
 
     def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
         """As `Gallery.remove`."""
@@ -103,20 +120,32 @@ class ShardedGallery(Collection):
         return [view for label, keys in changes.items() for view in self.edit(label, changes=keys)]
 
     def get(self, id: int) -> Reference:
-        return self._set.public(id % self.shards, self._by_id(Gallery.get, id))
+        return self._set.public(id % self.shards, self._set.by_id(Gallery.get, id))
 
     def picture(self, id: int) -> bytes:
-        return self._by_id(Gallery.picture, id)
+        return self._set.by_id(Gallery.picture, id)
 
     def views(self, label: str) -> list[Reference]:
-        found = self._set.everywhere(Gallery.views, checked_label(label))
+        found = self._set.ask_all(Gallery.views, checked_label(label))
         return [self._set.public(shard, view) for shard, views in found.items() for view in views]
+
+    def find(self, text: str = "", offset: int = 0, limit: int = 100) -> tuple[int, list[Reference]]:
+        """As `Gallery.find`, highest id first."""
+        if min(offset, limit) < 0:
+            raise ArgumentError("offset and limit must be 0 or more")
+        parts = self._set.ask_all(Gallery.find, text, 0, min(offset + limit, LARGEST_ID))
+        found = [self._set.public(shard, one) for shard, (_, page) in parts.items() for one in page]
+        return sum(total for total, _ in parts.values()), sorted(found, key=lambda one: -one.id)[offset:][:limit]
+
+    def revision(self) -> int:
+        """As `Gallery.revision`."""
+        return sum(self._set.ask_all(Gallery.revision).values())
 
     def info(self) -> dict[str, Any]:
         """As `Gallery.info`, summed over the shards."""
-        parts = list(self._set.everywhere(Gallery.info).values())
+        parts = list(self._set.ask_all(Gallery.info).values())
         sums = {key: sum(part[key] for part in parts) for key in ("references", "labels", "bytes")}
-        return {**parts[0], **sums, "shards": self.shards}
+        return {**parts[0], **sums, "read_only": self._read_only or parts[0]["read_only"], "shards": self.shards}
 
     def verify(self, progress: Callable[[], None] | None = None) -> list[Damage]:
         """As `Gallery.verify`, for each shard. A message has the id that a reference has in its shard."""
@@ -132,7 +161,9 @@ class ShardedGallery(Collection):
 
     def reindex(self, wait: bool = True) -> None:
         """As `Gallery.reindex`, for each shard."""
-        self._set.everywhere(Gallery.reindex, wait)
+        if wait or not self._read_only:
+            self._check_writable()
+            self._set.everywhere(Gallery.reindex, wait)
 
     def needs_reindex(self) -> bool:
         """As `Gallery.needs_reindex`, for any shard."""
@@ -150,32 +181,69 @@ class ShardedGallery(Collection):
     def catalogue(self) -> Catalogue:
         return ShardedCatalogue(self._set, self.model)
 
+    def freeze(self) -> None:
+        """As `Gallery.freeze`."""
+        self._read_only = True
+
     def close(self) -> None:
         self._set.close()
 
     def __len__(self) -> int:
-        return sum(self._set.everywhere(len).values())
+        return sum(self._set.ask_all(len).values())
 
     def __iter__(self) -> Iterator[Reference]:
         for shard in range(self.shards):
             page: list[Reference] = []
-            while page := self._set.run({shard: (Gallery.after, page[-1].id if page else 0, PAGE)})[shard]:
+            while page := self._set.ask({shard: (Gallery.after, page[-1].id if page else 0, PAGE)})[shard]:
                 yield from (self._set.public(shard, reference) for reference in page)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self._scheduler), {"_read_only": self._read_only}
 
     def _homes(self, jobs: list[Job]) -> list[int]:
         keys = [(job.label, load(job.picture).digest) for job in jobs]
-        return route(jobs, keys, self._set.everywhere(holdings, keys))
+        return route(jobs, keys, self._set.ask_all(holdings, keys))
 
-    def _by_id(self, method: Callable[..., Any], id: int) -> Any:
-        own, shard = divmod(id, self.shards)
-        try:
-            return self._set.run({shard: (method, own)})[shard]
-        except UnknownReferenceError:
-            raise UnknownReferenceError(f"no reference has id {id}") from None
+    def _add(self, jobs: Iterable[Job], report: AddReport) -> Iterator[list[Job]]:
+        """Add a round of jobs at a time, and yield it."""
+        sendable = ordered_map(loaded, jobs)
+        for batch in batched(sendable, ROUND * self.shards, lambda job: weight(job.picture), TASK_BYTES * self.shards):
+            report.skipped.extend(Skipped(name_of(job.picture), job.problem) for job in batch if job.problem)
+            sound = [job for job in batch if not job.problem]
+            parts: dict[int, list[Job]] = {}
+            for job, shard in zip(sound, self._homes(sound), strict=True):
+                parts.setdefault(shard, []).append(job)
+            self._gather(self._set.run({shard: (Gallery.ingest, sent) for shard, sent in parts.items()}), report)
+            yield batch
+
+    def _sync(self, jobs: list[Job], folders: list[str | os.PathLike[str]], report: AddReport) -> Iterator[list[Job]]:
+        """The same for a sync, which is one round."""
+        parts, contested = syncing.sync(self._set, jobs, folders)
+        self._gather(parts, report)
+        report.skipped[:] = dict.fromkeys(report.skipped)
+        for listed in (report.added, report.updated):
+            for place, found in enumerate(listed):
+                if found.label in contested and any(
+                    (one.id - found.id) % self.shards for one in self.views(found.label)
+                ):
+                    free = next(label for number in count(2) if (label := f"{found.label} ({number})") not in self)
+                    (listed[place],) = self.edit(id=found.id, rename=free)
+        yield jobs
+
+    def _gather(self, parts: Mapping[int, AddReport], report: AddReport) -> None:
+        for shard, part in parts.items():
+            report.skipped.extend(part.skipped)
+            for kind in ("added", "unchanged", "updated", "removed"):
+                getattr(report, kind).extend(self._set.public(shard, found) for found in getattr(part, kind))
+
+    def _check_writable(self) -> None:
+        if self._read_only:
+            raise GalleryError(f"{self.path} is read-only")
 
     def _change(
         self, label: str | None, id: int | None, change: Callable[..., Any], *arguments: Any
     ) -> list[Reference]:
+        self._check_writable()
         if (label is None) == (id is None):
             raise ArgumentError("give either a label or an id")
         ids = [self.get(id).id] if id is not None else [view.id for view in self.views(str(label))]
@@ -183,16 +251,6 @@ class ShardedGallery(Collection):
             raise UnknownReferenceError(f"no reference has the label {label!r}")
         tasks = {shard: (change, self._set.own_ids(ids, shard), *arguments) for shard in {k % self.shards for k in ids}}
         return [self._set.public(shard, found) for shard, changed in self._set.run(tasks).items() for found in changed]
-
-
-def _loaded(job: Job) -> Job:
-    """The job with a picture that can be sent to a worker, or else with its problem."""
-    if job.problem:
-        return job
-    picture = portable(job.picture, job.channels)
-    if isinstance(picture, Picture):
-        return dataclasses.replace(job, picture=picture)
-    return dataclasses.replace(job, problem=str(picture))
 
 
 def _remove(gallery: Gallery, ids: list[int]) -> list[Reference]:

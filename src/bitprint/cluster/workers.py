@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -73,19 +74,15 @@ class Cluster:
             return job.without_pixels(), recall(job, database)
 
         work = partial(_prepare_all, model=database.model)
-        return self._spread(work, ordered_map(recalled, jobs), lambda job, picture: (picture, job.detail))
+        return spread(self._connection, work, ordered_map(recalled, jobs), lambda job, picture: (picture, job.detail))
 
     def answers(self, gallery: Gallery, photos: Iterable[PictureLike], question: Question) -> Iterator[list[Result]]:
         """Each photo's results, in order."""
         if gallery.path is None:
             raise ArgumentError("workers cannot reach a gallery in memory: keep it in a folder, Gallery(path)")
-
-        def loaded(photo: PictureLike) -> tuple[None, Picture | list[Result]]:
-            picture = portable(photo, question.channels)
-            return None, picture if isinstance(picture, Picture) else [Result("unknown", error=str(picture))]
-
+        sendable = ordered_map(lambda photo: (None, portable_photo(photo, question.channels)), photos)
         work = partial(_answer_all, gallery.path, question=question)
-        return (results for _, results in self._spread(work, ordered_map(loaded, photos), lambda _, picture: picture))
+        return (results for _, results in spread(self._connection, work, sendable, lambda _, picture: picture))
 
     def close(self) -> None:
         """Close the connection, unless it is the caller's own client."""
@@ -97,32 +94,32 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _spread(
-        self,
-        work: Callable[[list[Any]], list[Done]],
-        items: Iterable[tuple[Item, Picture | Done]],
-        sent: Callable[[Item, Picture], Any],
-    ) -> Iterator[tuple[Item, Done]]:
-        """The items in order, each picture replaced by what the workers make of it.
 
-        Two tasks are under way for each of the workers' threads. Only the calling thread waits, so Ctrl-C stops it.
-        """
-        connection = self._connection
-        ahead = 2 * sum(connection.workers().values())
-        pending: deque[tuple[list[tuple[Item, Picture | Done]], Call | None]] = deque()
+def spread(
+    connection: Connection,
+    work: Callable[[list[Any]], list[Done]],
+    items: Iterable[tuple[Item, Picture | Done]],
+    sent: Callable[[Item, Picture], Any],
+) -> Iterator[tuple[Item, Done]]:
+    """The items in order, each picture replaced by what the workers make of it.
 
-        def oldest() -> Iterator[tuple[Item, Done]]:
-            batch, call = pending.popleft()
-            done = iter(connection.finish(call) if call else ())
-            return ((item, next(done) if isinstance(found, Picture) else found) for item, found in batch)
+    Two tasks are under way for each of the workers' threads. Only the calling thread waits, so Ctrl-C stops it.
+    """
+    ahead = 2 * sum(connection.workers().values())
+    pending: deque[tuple[list[tuple[Item, Picture | Done]], Call | None]] = deque()
 
-        for batch in batched(items, TASK, lambda pair: weight(pair[1]), TASK_BYTES):
-            pictures = [sent(item, found) for item, found in batch if isinstance(found, Picture)]
-            pending.append((batch, connection.start(work, pictures) if pictures else None))
-            if len(pending) > ahead:
-                yield from oldest()
-        while pending:
+    def oldest() -> Iterator[tuple[Item, Done]]:
+        batch, call = pending.popleft()
+        done = iter(connection.finish(call) if call else ())
+        return ((item, next(done) if isinstance(found, Picture) else found) for item, found in batch)
+
+    for batch in batched(items, TASK, lambda pair: weight(pair[1]), TASK_BYTES):
+        pictures = [sent(item, found) for item, found in batch if isinstance(found, Picture)]
+        pending.append((batch, connection.start(work, pictures) if pictures else None))
+        if len(pending) > ahead:
             yield from oldest()
+    while pending:
+        yield from oldest()
 
 
 def batched(items: Iterable[Item], size: int, weigh: Callable[[Item], int], most_bytes: int) -> Iterator[list[Item]]:
@@ -155,6 +152,22 @@ def portable(picture: PictureLike, channels: Channels) -> Picture | PictureError
         return load(picture, channels)
     except PictureError as error:
         return error
+
+
+def loaded(job: Job) -> Job:
+    """The job with a picture that can be sent to a worker, or else with its problem."""
+    if job.problem:
+        return job
+    picture = portable(job.picture, job.channels)
+    if isinstance(picture, Picture):
+        return replace(job, picture=picture)
+    return replace(job, problem=str(picture))
+
+
+def portable_photo(photo: PictureLike, channels: Channels) -> Picture | list[Result]:
+    """The same for a photo, or else its results."""
+    picture = portable(photo, channels)
+    return picture if isinstance(picture, Picture) else [Result("unknown", error=str(picture))]
 
 
 def opened(path: Path) -> Gallery:

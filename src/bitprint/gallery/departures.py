@@ -39,11 +39,7 @@ class Departures:
         """Those from below some folders, all of whose pictures are among the jobs."""
         present = {job.source: job for job in jobs if job.source}
         files = set(map(file_of, present))
-        rows: list[Row] = []
-        with database.reading() as sql:
-            for start in (absolute(Path(folder, "x"))[:-1] for folder in folders):
-                query = "SELECT id, source, stamp, digest FROM refs WHERE substr(source, 1, ?) = ? ORDER BY id"
-                rows += map(Row._make, sql.execute(query, (len(start), start)))
+        rows = rows_below(folders, database)
         touched = list({row.source for row in rows if row.source in present and present[row.source].stamp != row.stamp})
         digests = dict(zip(touched, ordered_map(_digest_of, (present[source] for source in touched)), strict=True))
 
@@ -77,6 +73,16 @@ class Departures:
 
     def __contains__(self, reference_id: int) -> bool:
         return reference_id in self._rows
+
+
+def rows_below(folders: Iterable[str | os.PathLike[str]], database: Database) -> list[Row]:
+    """Of the references whose files were below some folders."""
+    rows: list[Row] = []
+    with database.reading() as sql:
+        for start in (absolute(Path(folder, "x"))[:-1] for folder in folders):
+            query = "SELECT id, source, stamp, digest FROM refs WHERE substr(source, 1, ?) = ? ORDER BY id"
+            rows += map(Row._make, sql.execute(query, (len(start), start)))
+    return rows
 
 
 def _digest_of(job: Job) -> bytes | None:

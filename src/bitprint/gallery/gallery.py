@@ -10,7 +10,7 @@ from typing import Any
 
 from bitprint.errors import ArgumentError, BitprintError, GalleryError, PictureError, UnknownReferenceError
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.departures import Departures
+from bitprint.gallery.departures import Departures, rows_below
 from bitprint.gallery.editing import edited
 from bitprint.gallery.examining import Examiner, Outcome, examine, with_stored_detail
 from bitprint.gallery.ingest import Ingest
@@ -146,6 +146,10 @@ class Gallery(Collection):
         """Whether any reference has the picture with this `Picture.digest`."""
         with self._database.reading() as sql:
             return references.first_id(sql, "digest = ?", digest) is not None
+
+    def stamps_below(self, folders: Iterable[str | os.PathLike[str]]) -> dict[bytes, str]:
+        """The `Job.stamp` that each `Job.source` below some folders had when it was last added."""
+        return {row.source: row.stamp for row in rows_below(folders, self._database)}
 
     def after(self, id: int, limit: int) -> list[Reference]:
         """The next references after an id, oldest first."""

@@ -13,12 +13,12 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
 from bitprint.errors import BitprintError
-from bitprint.gallery import Gallery
 from bitprint.server.access import Access
 from bitprint.server.api import ROUTERS, schemas
 from bitprint.server.gate import Gate
 from bitprint.server.pastec import routes as pastec_routes
 from bitprint.server.refusals import response_for
+from bitprint.server.served import Served
 from bitprint.server.service import Service
 from bitprint.server.workers import Workers
 
@@ -27,7 +27,7 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 
 def create_app(
-    gallery: Gallery, access: Access | None = None, *, pastec: bool = True, workers: Workers | int | None = None
+    gallery: Served, access: Access | None = None, *, pastec: bool = True, workers: Workers | int | None = None
 ) -> FastAPI:
     """The API, the web page and Pastec's protocol for a gallery, which stays the caller's to close.
 

@@ -15,11 +15,11 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from bitprint.errors import ArgumentError, BitprintError
-from bitprint.gallery import Gallery
 from bitprint.server.access import Access
 from bitprint.server.app import create_app
 from bitprint.server.connections import connection_limit, protocol_for
 from bitprint.server.log import logging_to_stderr
+from bitprint.server.served import Served
 from bitprint.server.workers import Workers, default_count, warm_up
 
 GRACE = 60  # seconds that requests in flight get after SIGTERM; only a client that drips its upload needs more
@@ -30,7 +30,7 @@ MOST_HEADER = 1_000_000  # bytes of a request's line and headers
 
 
 class Listener:
-    """An address that has been checked and bound, so that a wrong call fails before any gallery is opened or made."""
+    """A checked and bound address. It is made first, so that a wrong call opens or creates no gallery."""
 
     def __init__(
         self, host: str, port: int, access: Access, certificate: Path | None = None, private_key: Path | None = None
@@ -60,7 +60,7 @@ class Listener:
 
     def serve(
         self,
-        gallery: Gallery,
+        gallery: Served,
         ready: Callable[[], None],
         *,
         workers: int | None = None,
@@ -81,7 +81,7 @@ class Listener:
                 stack.enter_context(logging_to_stderr())
             app = create_app(gallery, self._access, pastec=pastec, workers=processes or count)
             server = server_for(app, self._certificate, self._private_key)
-            # Once it has stopped, uvicorn raises the signal again for the handler that it found, which must not kill.
+            # After stopping, uvicorn sends the signal on to the previous handler. The default one would kill us.
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, server.handle_exit))
             ready()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector
 from prometheus_client.registry import Collector
 
-from bitprint.gallery import Gallery
 from bitprint.server.lanes import Lanes
+from bitprint.server.served import Served
 
 SECONDS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 NOT_SUMMED = ("process_start_time_seconds", "process_max_fds")  # these are the main process's
@@ -16,7 +16,7 @@ NOT_SUMMED = ("process_start_time_seconds", "process_max_fds")  # these are the 
 class Metrics:
     """One server's counters. `workers` gives the ids of its other processes."""
 
-    def __init__(self, gallery: Gallery, lanes: Lanes, workers: Callable[[], list[int]]) -> None:
+    def __init__(self, gallery: Served, lanes: Lanes, workers: Callable[[], list[int]]) -> None:
         self.registry = registry = CollectorRegistry()
         registry.register(_Processes(workers))
         self.answers = Counter("bitprint_recognitions", "Photos answered.", ["status"], registry=registry)

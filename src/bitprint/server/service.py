@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from bitprint.gallery import Gallery
 from bitprint.server.access import Access
 from bitprint.server.lanes import Lane, Lanes
 from bitprint.server.metrics import Metrics
 from bitprint.server.pastec.index import PastecIndex
+from bitprint.server.served import Served
 from bitprint.server.workers import Workers
 
 Outcome = TypeVar("Outcome")
@@ -23,7 +23,7 @@ class Service:
     `workers` recognise: either processes, or a number of threads of this one; by default a thread for each core.
     """
 
-    def __init__(self, gallery: Gallery, access: Access, workers: Workers | int | None = None) -> None:
+    def __init__(self, gallery: Served, access: Access, workers: Workers | int | None = None) -> None:
         self.gallery, self.access, self.pastec = gallery, access, PastecIndex(gallery)
         self._processes = processes = workers if isinstance(workers, Workers) else None
         self.lanes = Lanes(recognizing=Lane(len(workers) if isinstance(workers, Workers) else workers))

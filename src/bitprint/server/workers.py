@@ -21,6 +21,7 @@ from bitprint import synthetic
 from bitprint.errors import BitprintError, GalleryError
 from bitprint.gallery import Gallery
 from bitprint.images import encode_jpeg
+from bitprint.server.served import Served
 
 Outcome = TypeVar("Outcome")
 
@@ -33,7 +34,7 @@ def default_count() -> int:
     return min(joblib.cpu_count(), MOST_BY_DEFAULT)
 
 
-def warm_up(gallery: Gallery) -> None:
+def warm_up(gallery: Served) -> None:
     """Load the kernels and the index now, so that the first client does not wait for them."""
     picture = encode_jpeg(synthetic.artwork(0))
     with Gallery() as trial:
@@ -45,7 +46,7 @@ def warm_up(gallery: Gallery) -> None:
 class Workers:
     """A fixed number of processes, ready when this returns. Threads may share it."""
 
-    def __init__(self, gallery: Gallery, count: int) -> None:
+    def __init__(self, gallery: Served, count: int) -> None:
         self._all: list[_Worker] = []
         self._free: SimpleQueue[_Worker] = SimpleQueue()
         try:
@@ -91,7 +92,7 @@ class Workers:
 class _Worker:
     """One process. If it dies, only the request in its hands fails, and a new one takes its place."""
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, gallery: Served) -> None:
         self._gallery = pickle.dumps(gallery)  # its path, and whether it is read-only
         self._start()
 
@@ -121,7 +122,7 @@ def _work(pickled: bytes, pipe: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group, while requests are still in flight
         signal.signal(number, signal.SIG_IGN)
     cv2.setNumThreads(1)  # the other cores have workers of their own
-    gallery: Gallery | None = None
+    gallery: Served | None = None
     reply: tuple[Any, Exception | None]
     with suppress(EOFError, ConnectionError):
         while True:

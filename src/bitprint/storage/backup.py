@@ -11,7 +11,7 @@ from bitprint.errors import ArgumentError, DamagedGalleryError, GalleryError
 from bitprint.storage.database import Database, FileDatabase
 from bitprint.storage.folder import FILE_NAME, create_database, is_gallery, is_vacant, sync_folder
 
-PAGES_A_STEP = 4096  # Ctrl-C is heard between steps
+PAGES_A_STEP = 4096  # Ctrl-C takes effect between steps
 
 
 def back_up(database: Database, destination: Path) -> None:

@@ -1,6 +1,6 @@
 """Connections to an SQLite file in write-ahead log (WAL) mode, with locks that do not depend on SQLite's own.
 
-Each thing that SQLite's locks prevent is also prevented by a lock from `locks.py`:
+Each lock from `locks.py` prevents one accident, which SQLite's own locks would allow once a process has lost them:
 
 - IN_USE: a process that thinks it is the last to close deletes the log, under those still writing to it.
 - LOG_INDEX_IN_USE: a process that thinks it is the first to open empties the log's index, which others have mapped.
@@ -214,7 +214,7 @@ class Connections:
             self._held.pop().close()
 
 
-# Connections from a fork that `no_fork` did not hear of. To close one could delete a log that others are using.
+# Connections inherited through a fork that bypassed `no_fork`. They stay open: closing one could delete a log in use.
 _INHERITED: list[Connections] = []
 
 

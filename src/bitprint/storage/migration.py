@@ -74,7 +74,7 @@ def _upgrade_format_1(sql: sqlite3.Connection) -> None:
 
 
 def _is_derived(label: str, origin: Origin) -> bool:
-    """Format 1 did not record who chose a label. It was no person if the file's path gives it."""
+    """Format 1 did not record whether a label was given. One that matches its file's path is taken as derived."""
     if origin.source is None or origin.derived_label is None:
         return False
     path = Path(os.fsdecode(origin.source))
@@ -121,7 +121,7 @@ def _described(picture: Prepared | None, model: Model) -> Prepared | None:
 
 
 def _store(sql: sqlite3.Connection, reference_id: int, picture: Prepared | None, model: Model) -> None:
-    """What is damaged stays marked so, and does not keep the gallery from opening."""
+    """A damaged reference stays marked as damaged, and the gallery still opens."""
     if picture is None:
         sql.execute("UPDATE refs SET points_checksum = NULL, needs_original = 1 WHERE id = ?", [reference_id])
         return

@@ -1,6 +1,6 @@
 """What is stored of each reference's picture: its points, thumbnail and copy, each with a checksum.
 
-Points and thumbnail can be made again from the copy, so damage to them is made good as they are read.
+Points and thumbnail can be made again from the copy, so a damaged one is remade when it is read.
 """
 
 import sqlite3

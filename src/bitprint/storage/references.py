@@ -1,4 +1,4 @@
-"""The `refs` table: what each reference is called, what is said of it, and where it came from."""
+"""The `refs` table: each reference's label, metadata, rating and source."""
 
 import json
 import sqlite3

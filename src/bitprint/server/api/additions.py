@@ -8,7 +8,6 @@ from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
 from bitprint.errors import ArgumentError, UnknownReferenceError
-from bitprint.gallery import Gallery
 from bitprint.gallery.job import Job
 from bitprint.gallery.jobs import make_job, upload_job, view_job, with_changes, with_detail
 from bitprint.images import Page
@@ -16,6 +15,7 @@ from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.references import with_twins
 from bitprint.server.api.routing import new_router
+from bitprint.server.served import Served
 from bitprint.server.service import Service
 from bitprint.server.uploads import Upload, any_upload, many_uploads
 
@@ -47,7 +47,7 @@ async def _added(service: Service, upload: Upload, addition: schemas.Addition) -
     return await service.change(lambda: _add(service.gallery, upload, addition))
 
 
-def _add(gallery: Gallery, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
+def _add(gallery: Served, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
     if addition.label is None and (addition.replace or addition.corners):
         raise ArgumentError("replace and corners need a label")
     job = with_changes(_job(upload, addition), addition.changes or {})

@@ -7,16 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bitprint.errors import TableError
-from bitprint.gallery import Gallery
 from bitprint.gallery.label_table import LabelTable
 from bitprint.gallery.listing import Listed, read_listing
 from bitprint.server.api.schemas import ListedRow
+from bitprint.server.served import Served
 from bitprint.server.uploads import Upload
 
 DEEPEST = 32  # folders of a path that are compared
 
 
-def rows_of(table: Upload, pictures: list[str], gallery: Gallery) -> list[ListedRow]:
+def rows_of(table: Upload, pictures: list[str], gallery: Served) -> list[ListedRow]:
     """With the paths of pictures, as `bitprint add --csv` reads it; with none, as `bitprint edit --csv` does."""
     with TemporaryDirectory(prefix="bitprint-") as scratch:
         path = Path(scratch, "table.csv")
@@ -28,7 +28,7 @@ def rows_of(table: Upload, pictures: list[str], gallery: Gallery) -> list[Listed
     return [row.model_copy(update={"error": row.error and row.error.removeprefix(f"{path}: ")}) for row in rows]
 
 
-def _for_labels(path: Path, gallery: Gallery) -> Iterator[ListedRow]:
+def _for_labels(path: Path, gallery: Served) -> Iterator[ListedRow]:
     edits, strays = LabelTable(gallery).read_changes(path)
     yield from (ListedRow(label=label, changes=changes) for label, changes in edits.items())
     yield from (ListedRow(error=stray.reason) for stray in strays)

@@ -11,11 +11,11 @@ from fastapi import Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from bitprint.gallery import Gallery
 from bitprint.images.formats import SUFFIXES, UNREAD_SUFFIXES
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
 from bitprint.server.api.routing import gives_file, new_router
+from bitprint.server.served import Served
 from bitprint.server.service import Service
 
 BACKUP_FOLDER = "backup.bitprint"  # what the archive unpacks to
@@ -67,7 +67,7 @@ async def get_metrics(request: Request) -> Response:
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _archive(gallery: Gallery) -> IO[bytes]:
+def _archive(gallery: Served) -> IO[bytes]:
     """A temporary file with no name, so that nothing is left of it however the download ends."""
     with TemporaryDirectory(prefix="bitprint-") as scratch, ExitStack() as on_failure:
         gallery.backup(Path(scratch, BACKUP_FOLDER))

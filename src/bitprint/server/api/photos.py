@@ -10,7 +10,6 @@ from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from bitprint.crops import crop
-from bitprint.gallery import Gallery
 from bitprint.images import encode_jpeg
 from bitprint.reading_order import in_reading_order
 from bitprint.recognition.options import ALPHA
@@ -19,6 +18,7 @@ from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.routing import new_router
+from bitprint.server.served import Served
 from bitprint.server.service import Service
 from bitprint.server.uploads import Upload, any_upload, many_uploads
 
@@ -75,7 +75,7 @@ async def _ask(request: Request, upload: Upload, question: schemas.Question) -> 
     return answer
 
 
-def _answer(gallery: Gallery, upload: Upload, question: schemas.Question) -> dict[str, Any]:
+def _answer(gallery: Served, upload: Upload, question: schemas.Question) -> dict[str, Any]:
     picture, options = upload.picture(), question.model_dump(include={"alpha", "mirror", "labels", "where", "top"})
     if question.all:
         results = gallery.recognize_all(picture, unlisted=question.unlisted, **options)

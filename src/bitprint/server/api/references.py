@@ -9,12 +9,12 @@ from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from bitprint.errors import ArgumentError, UnknownReferenceError
-from bitprint.gallery import Gallery
 from bitprint.images import encode_jpeg, load
 from bitprint.results import Reference
 from bitprint.server.access import has_full_access
 from bitprint.server.api import schemas
 from bitprint.server.api.routing import gives_file, new_router
+from bitprint.server.served import Served
 from bitprint.server.service import Service
 from bitprint.server.uploads import small_body
 
@@ -102,18 +102,18 @@ async def get_thumbnail(
     return Response(await service.lanes.reading.run(lambda: _thumbnail(service.gallery, id)), media_type="image/jpeg")
 
 
-def _existing(gallery: Gallery, ids: list[int]) -> Iterator[Reference]:
+def _existing(gallery: Served, ids: list[int]) -> Iterator[Reference]:
     for id in ids:
         with suppress(UnknownReferenceError):
             yield gallery.get(id)
 
 
-def _thumbnail(gallery: Gallery, id: int) -> bytes:
+def _thumbnail(gallery: Served, id: int) -> bytes:
     copy = load(gallery.picture(id))
     return encode_jpeg(copy.rgb(copy.size_within(THUMBNAIL_SIDE)), 80)
 
 
-def with_twins(gallery: Gallery, id: int) -> Reference:
+def with_twins(gallery: Served, id: int) -> Reference:
     """The reference with an id, checked."""
     return next(gallery.check([id]))
 

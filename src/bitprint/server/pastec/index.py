@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from bitprint.errors import PictureError, UnknownReferenceError
-from bitprint.gallery import Gallery
 from bitprint.images import Picture
 from bitprint.results import Reference
 from bitprint.server.log import LOGGER
 from bitprint.server.pastec.snapshots import Snapshots, new_undo_name
+from bitprint.server.served import Served
 
 Reply = dict[str, Any]
 
@@ -34,7 +34,7 @@ def is_id(label: str) -> bool:
 class PastecIndex:
     """Each method does one request's work, and returns Pastec's reply."""
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, gallery: Served) -> None:
         self._gallery, self._snapshots = gallery, Snapshots(gallery, is_id)
 
     def add(self, label: str, picture: Picture) -> Reply:
@@ -93,7 +93,7 @@ class PastecIndex:
         return (view for view in self._gallery if is_id(view.label))
 
 
-def views_of(gallery: Gallery, label: str) -> list[Reference]:
+def views_of(gallery: Served, label: str) -> list[Reference]:
     """The references under an id, which must exist."""
     if views := gallery.views(label):
         return views

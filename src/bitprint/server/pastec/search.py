@@ -7,7 +7,6 @@ import numpy as np
 
 from bitprint.features.native import STEP
 from bitprint.forks import no_fork
-from bitprint.gallery import Gallery
 from bitprint.images import Picture, load
 from bitprint.recognition.options import ALPHA, Options
 from bitprint.recognition.query import Query, base_scale, describe
@@ -15,6 +14,7 @@ from bitprint.recognition.query import search as search_points
 from bitprint.recognition.stages import align, check_chance, vote
 from bitprint.results import Match
 from bitprint.server.pastec.index import TAG, UNCHECKED_SIDE, Reply, checked_size, is_id, views_of
+from bitprint.server.served import Served
 from bitprint.server.uploads import Upload
 
 MOST_RESULTS = 100  # as in Pastec
@@ -29,7 +29,7 @@ GLANCE: dict[str, Any] = {
 }
 
 
-def search(gallery: Gallery, upload: Upload) -> Reply:
+def search(gallery: Served, upload: Upload) -> Reply:
     """Every object in the photo. Tied candidates are all returned, with one score."""
     picture = checked_size(upload.picture())
     results = [gallery.recognize(picture)]
@@ -39,7 +39,7 @@ def search(gallery: Gallery, upload: Upload) -> Reply:
     return _search_results(scored, picture.size)
 
 
-def search_similar(gallery: Gallery, label: str) -> Reply:
+def search_similar(gallery: Served, label: str) -> Reply:
     """The picture itself and those that share detail with it."""
     view = views_of(gallery, label)[0]
     copy = load(gallery.picture(view.id))
@@ -49,7 +49,7 @@ def search_similar(gallery: Gallery, label: str) -> Reply:
     return _search_results(scored, view.size, view.size[0] / copy.size[0])
 
 
-def _shows_more(gallery: Gallery, picture: Picture, match: Match) -> bool:
+def _shows_more(gallery: Served, picture: Picture, match: Match) -> bool:
     """Whether the photo shows a second object. Most do not, so one quick pass over the rest comes first."""
     glance = gallery.model.passes.closer._replace(**GLANCE)
     small = _without(picture, match, base_scale(picture, gallery.model) * STEP**-glance.finest_level)

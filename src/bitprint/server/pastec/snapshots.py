@@ -17,9 +17,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bitprint.errors import BitprintError
+from bitprint.errors import BitprintError, GalleryError
 from bitprint.gallery import Gallery
 from bitprint.results import Reference
+from bitprint.server.served import Served
 
 Chooser = Callable[[str], bool]
 
@@ -39,14 +40,15 @@ def new_undo_name() -> str:
 class Snapshots:
     """The snapshots of the chosen labels of one gallery, and of their tags."""
 
-    def __init__(self, gallery: Gallery, chosen: Chooser) -> None:
+    def __init__(self, gallery: Served, chosen: Chooser) -> None:
         self._gallery, self._chosen, self._lock = gallery, chosen, threading.Lock()
         self._scratch: TemporaryDirectory[str] | None = None
 
     def take(self, name: str) -> None:
-        """Save, over any snapshot of that name. One that was never finished has no mark, and is never restored."""
+        """Save, over any snapshot of that name. A file marks it as finished; without that, it is never restored."""
+        whole = self._whole()
         with self._lock, Gallery(self._path(name, ".bitprint")) as snapshot, Gallery() as empty:
-            snapshot.replace_with(self._gallery, self._chosen, index=False)
+            snapshot.replace_with(whole, self._chosen, index=False)
             snapshot.replace_with(empty, lambda label: not self._chosen(label), index=False)
             _write(self._path(name, ".finished"), name)
 
@@ -80,16 +82,16 @@ class Snapshots:
 
     def _replace(self, source: Gallery, chosen: Chooser) -> str | None:
         """If what would be dropped cannot be saved, as on a full disk, nothing is dropped."""
-        name = new_undo_name()
+        name, whole = new_undo_name(), self._whole()
 
         def rescue(doomed: list[Reference]) -> None:
             if doomed:
                 with Gallery(self._folder() / DROPPED) as dropped:
-                    copies = dropped.copy_from(self._gallery, doomed, index=False)
+                    copies = dropped.copy_from(whole, doomed, index=False)
                 pairs = zip(copies, doomed, strict=True)
                 _write(self._undo_path(name), [{"id": copy.id, "metadata": one.metadata} for copy, one in pairs])
 
-        self._gallery.replace_with(source, chosen, before_dropping=rescue)
+        whole.replace_with(source, chosen, before_dropping=rescue)
         return name if self._undo_path(name).exists() else None
 
     def _bring_back(self, undo: list[dict[str, Any]]) -> str | None:
@@ -98,6 +100,11 @@ class Snapshots:
                 wanted = [replace(dropped.get(one["id"]), metadata=one["metadata"]) for one in undo]
                 staged.copy_from(dropped, wanted, index=False)
             return self._replace(staged, {one.label for one in wanted}.__contains__)
+
+    def _whole(self) -> Gallery:
+        if not isinstance(self._gallery, Gallery):
+            raise GalleryError("a sharded gallery cannot be written, loaded or cleared this way: use `bitprint backup`")
+        return self._gallery
 
     def _folder(self) -> Path:
         """The snapshots of a gallery in memory last as long as it does."""

@@ -1,0 +1,58 @@
+"""Short calls straight to a worker, over Dask's own connections and with its security settings.
+
+A task goes through the scheduler, and waits for a free thread. A direct call does neither, so it takes a small part of
+the time. But nothing runs it again if the worker dies: the caller must fall back on a task.
+"""
+
+import asyncio
+import pickle
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+HANDLER = "bitprint_call"
+
+
+class LostCallError(Exception):
+    """A direct call got no answer."""
+
+
+def accept_calls() -> None:
+    """As a task: make its worker answer direct calls from now on."""
+    from distributed import get_worker
+
+    get_worker().handlers[HANDLER] = _handle
+
+
+def start(node: Any, address: str, function: Callable[[], Any]) -> Future[bytes]:
+    """Start a call from a Dask client or worker. The function must pickle by name."""
+    payload = pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
+
+    async def send() -> bytes:
+        return await getattr(node.rpc(address), HANDLER)(payload=payload)
+
+    return asyncio.run_coroutine_threadsafe(send(), node.loop.asyncio_loop)
+
+
+def finish(call: Future[bytes]) -> Any:
+    """The result of a call, or the error that its function raised. One that has not ended is given up."""
+    try:
+        result, error = pickle.loads(call.result(0))
+    except Exception as fault:  # a broken connection raises many types
+        call.cancel()
+        raise LostCallError from fault
+    if error:
+        raise error
+    return result
+
+
+async def _handle(payload: bytes) -> bytes:
+    return await asyncio.to_thread(_run, payload)  # a slow call must not stop the worker's heartbeat
+
+
+def _run(payload: bytes) -> bytes:
+    try:
+        reply: tuple[Any, Exception | None] = pickle.loads(payload)(), None
+    except Exception as error:
+        reply = None, error
+    return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
