@@ -58,7 +58,7 @@ def test_shards_answer_as_one_gallery_with_twins_apart_and_a_worker_killed(clien
         assert told(map(sharded.recognize, killing_a_worker(client, photos, 2))) == expected
         client.wait_for_workers(2)
         assert told(sharded.recognize_many([*photos, b"junk"])) == [*expected, ("unknown", set())]
-        assert told(sharded.recognize_many(killing_a_worker(client, photos * 5, 17))) == expected * 5
+        assert told(sharded.recognize_many(killing_a_worker(client, photos * 7, 33))) == expected * 7
         assert sharded.remove("a")[0].id == ids["a"]
         assert sharded.recognize(photos[0]).best.reference_id == ids["d"]
 

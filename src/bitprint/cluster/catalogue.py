@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from bitprint.cluster.shard_set import Shards
-from bitprint.errors import UnknownReferenceError
-from bitprint.gallery import Gallery
 from bitprint.model import Model
-from bitprint.recognition.catalogue import Selection
+from bitprint.recognition.catalogue import Catalogue, Selection
 from bitprint.search import nearest_of
 from bitprint.search.tags import OWNER_SHIFT, owners_of
 from bitprint.verify.entry import Entry
@@ -29,17 +27,18 @@ class ShardedCatalogue:
     @property
     def smallest_extent(self) -> float:
         if self._smallest_extent is None:
-            self._smallest_extent = min(self._shards.ask_all(_smallest_extent).values())
+            lookups = dict.fromkeys(range(self._shards.count), (_smallest_extent,))
+            self._smallest_extent = min(self._shards.consult(lookups).values())
         return self._smallest_extent
 
     def neighbours(
         self, words: np.ndarray, probes: int, among: Selection | None = None, without: frozenset[int] = frozenset()
     ) -> np.ndarray:
         count = self._shards.count
-        tasks = {
+        lookups = {
             k: (_neighbours, words, probes, among, frozenset(self._shards.own_ids(without, k))) for k in range(count)
         }
-        answers, lists = self._shards.ask(tasks), []
+        answers, lists = self._shards.consult(lookups), []
         self._size = sum(size for size, _, _ in answers.values())
         self._smallest_extent = min(extent for _, extent, _ in answers.values())
         for shard, (_, _, tags) in answers.items():
@@ -49,35 +48,31 @@ class ShardedCatalogue:
 
     def entries(self, ids: list[int]) -> list[Entry]:
         shards = self._shards
-        tasks = {shard: (_entries, shards.own_ids(ids, shard)) for shard in {k % shards.count for k in ids}}
+        lookups = {shard: (_entries, shards.own_ids(ids, shard)) for shard in {k % shards.count for k in ids}}
         return [
             Entry(
                 shards.public(shard, own), replace(points), order_known, thumbnail, partial(self._copy, shard, own.id)
             )
-            for shard, entries in shards.ask(tasks).items()
+            for shard, entries in shards.consult(lookups).items()
             for own, points, order_known, thumbnail in entries
         ]
 
     def _copy(self, shard: int, own_id: int) -> bytes | None:
-        return self._shards.ask({shard: (_copy, own_id)})[shard]
+        return self._shards.consult({shard: (_copy, own_id)})[shard]
 
 
-def _neighbours(gallery: Gallery, *arguments: Any) -> tuple[int, float, np.ndarray]:
-    catalogue = gallery.catalogue()
+def _neighbours(catalogue: Catalogue, *arguments: Any) -> tuple[int, float, np.ndarray]:
     return len(catalogue), catalogue.smallest_extent, catalogue.neighbours(*arguments)
 
 
-def _entries(gallery: Gallery, ids: list[int]) -> list[tuple[Any, ...]]:
-    """Entries without the means to fetch their copies, which cannot travel."""
-    return [(e.reference, e.points, e.order_known, e.small_jpeg) for e in gallery.catalogue().entries(ids)]
+def _entries(catalogue: Catalogue, ids: list[int]) -> list[tuple[Any, ...]]:
+    """Entries without the means to fetch their copies, which cannot be sent."""
+    return [(e.reference, e.points, e.order_known, e.small_jpeg) for e in catalogue.entries(ids)]
 
 
-def _copy(gallery: Gallery, own_id: int) -> bytes | None:
-    try:
-        return gallery.picture(own_id)
-    except UnknownReferenceError:
-        return None
+def _copy(catalogue: Catalogue, own_id: int) -> bytes | None:
+    return next((entry.fetch_copy() for entry in catalogue.entries([own_id])), None)
 
 
-def _smallest_extent(gallery: Gallery) -> float:
-    return gallery.catalogue().smallest_extent
+def _smallest_extent(catalogue: Catalogue) -> float:
+    return catalogue.smallest_extent

@@ -21,7 +21,8 @@ REACHING = 3  # seconds for a worker to answer a first direct call; if it does n
 CLOSING = 2  # seconds to wait for the scheduler to acknowledge a close
 MOST_MOVES = 3  # of a pinned call to another worker; a call that outlives more is probably what kills them
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-LARGEST_REUSED = 1 << 25  # bytes of a block that glibc, left alone, comes to keep for reuse
+LARGEST_REUSED = 1 << 25  # bytes of a freed block that is kept for reuse, as glibc does by default
+MOST_KEPT = 1 << 28  # bytes of such blocks: enough for the photos of one task
 
 
 @dataclass
@@ -184,4 +185,4 @@ def _reuse_freed_memory() -> None:
     """Dask has glibc hand all freed memory back at once, and each picture would then wait for fresh pages."""
     if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_REUSED)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, MOST_KEPT)

@@ -10,15 +10,14 @@ from typing import Any
 from bitprint.cluster import direct
 from bitprint.cluster.catalogue import ShardedCatalogue
 from bitprint.cluster.connection import Connection
-from bitprint.cluster.shard_set import Shards, ShardSet, Task
+from bitprint.cluster.shard_set import Lookup, Shards, ShardSet, look_up
 from bitprint.cluster.workers import Done, Item, portable_photo, spread
-from bitprint.gallery import Gallery
-from bitprint.gallery.recognizer import Question, Recognizer
+from bitprint.gallery.recognizer import Question, Recognizer, answer_from
 from bitprint.images import Picture, PictureLike
 from bitprint.model import default_model
-from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import Result
 
+TASK = 32  # photos; they share each call to a shard
 PATIENCE = 5  # seconds that a worker waits for another, before it leaves its photos to the client
 
 
@@ -32,21 +31,21 @@ def answers(
         return picture, picture
 
     work = partial(_answer_all, shards.folder, question=question)
-    for picture, results in spread(connection, work, map(loaded, photos), lambda _, one: (one, shards.holders())):
+    for picture, results in spread(connection, work, map(loaded, photos), lambda _, one: (one, shards.holders()), TASK):
         yield gallery.answer(picture, question) if results is None else results
 
 
 class Peers(Shards):
     """The shards as one worker reaches them, for several photos at once.
 
-    Each photo has a thread, and the threads take turns. When all of them are waiting for the shards, their questions
+    Each photo has a thread, and the threads take turns. When all of them are waiting for the shards, their lookups
     go out together, in one call to each shard. `holders` has the address of each shard's worker.
     """
 
     def __init__(self, folder: Path, holders: Sequence[str], worker: Any) -> None:
         super().__init__(folder, len(holders))
         self._holders, self._worker, self._turn, self._unfinished = holders, worker, threading.Lock(), 0
-        self._waiting: list[tuple[Mapping[int, Task], Future[dict[int, Any]]]] = []
+        self._waiting: list[tuple[Mapping[int, Lookup], Future[dict[int, Any]]]] = []
 
     def map(self, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
         """Do work that asks the shards, for each item."""
@@ -63,9 +62,9 @@ class Peers(Shards):
         with ThreadPoolExecutor(len(items), "bitprint") as pool:
             return list(pool.map(in_turns, items))
 
-    def ask(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+    def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
         reply: Future[dict[int, Any]] = Future()
-        self._waiting.append((tasks, reply))
+        self._waiting.append((lookups, reply))
         self._send_if_all_wait()
         self._turn.release()
         try:
@@ -77,18 +76,18 @@ class Peers(Shards):
         if len(self._waiting) < self._unfinished:
             return
         waiting, self._waiting = self._waiting, []
-        joined: dict[int, list[Task]] = {}
-        for tasks, _ in waiting:
-            for shard, task in tasks.items():
-                joined.setdefault(shard, []).append(task)
+        joined: dict[int, list[Lookup]] = {}
+        for lookups, _ in waiting:
+            for shard, lookup in lookups.items():
+                joined.setdefault(shard, []).append(lookup)
         try:
-            results = self._call({shard: self.bound(shard, (_each, tasks)) for shard, tasks in joined.items()})
+            results = self._call({shard: self.bound(shard, (look_up, lookups)) for shard, lookups in joined.items()})
         except Exception as error:
             for _, reply in waiting:
                 reply.set_exception(error)
         else:
-            for tasks, reply in waiting:
-                reply.set_result({shard: results[shard].pop(0) for shard in tasks})
+            for lookups, reply in waiting:
+                reply.set_result({shard: results[shard].pop(0) for shard in lookups})
 
     def _call(self, functions: Mapping[int, Callable[[], Any]]) -> dict[int, Any]:
         calls = {
@@ -101,19 +100,6 @@ class Peers(Shards):
         return own | {shard: direct.finish(call) for shard, call in calls.items()}
 
 
-class _Reader(Recognizer):
-    """The sharded gallery, for a worker to recognise with."""
-
-    def __init__(self, peers: Peers) -> None:
-        self._peers = peers
-
-    def catalogue(self) -> Catalogue:
-        return ShardedCatalogue(self._peers, default_model())
-
-    def picture(self, id: int) -> bytes:
-        return self._peers.by_id(Gallery.picture, id)
-
-
 def _answer_all(folder: Path, sent: list[tuple[Picture, list[str]]], question: Question) -> list[list[Result] | None]:
     from distributed import get_worker
 
@@ -121,12 +107,8 @@ def _answer_all(folder: Path, sent: list[tuple[Picture, list[str]]], question: Q
 
     def answer(picture: Picture) -> list[Result] | None:
         try:
-            return _Reader(peers).answer(picture, question)
+            return answer_from(ShardedCatalogue(peers, default_model()), picture, question)
         except direct.LostCallError:
             return None
 
     return peers.map(answer, [picture for picture, _ in sent])
-
-
-def _each(gallery: Gallery, tasks: list[Task]) -> list[Any]:
-    return [function(gallery, *arguments) for function, *arguments in tasks]

@@ -19,11 +19,18 @@ from bitprint.search.tags import LARGEST_ID
 MARKER = "shards.json"
 FORMAT_VERSION = 1
 Task = tuple[Any, ...]  # a function of a shard's Gallery, and its other arguments
+Lookup = tuple[Any, ...]  # the same with a function of its Catalogue
 
 
 def is_sharded(folder: str | os.PathLike[str]) -> bool:
     """Whether a folder holds a sharded gallery."""
     return Path(folder, MARKER).is_file()
+
+
+def look_up(gallery: Gallery, lookups: list[Lookup]) -> list[Any]:
+    """The task that does lookups in a shard."""
+    catalogue = gallery.catalogue()
+    return [function(catalogue, *arguments) for function, *arguments in lookups]
 
 
 class Shards(ABC):
@@ -34,20 +41,8 @@ class Shards(ABC):
         self.paths = [folder / f"shard-{shard}" for shard in range(count)]
 
     @abstractmethod
-    def ask(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
-        """The result of each shard's task, which is short and only reads."""
-
-    def ask_all(self, *task: Any) -> dict[int, Any]:
-        """One such task on every shard."""
-        return self.ask(dict.fromkeys(range(self.count), task))
-
-    def by_id(self, method: Callable[..., Any], public_id: int) -> Any:
-        """A method that takes an id, on the shard that has it."""
-        own, shard = divmod(public_id, self.count)
-        try:
-            return self.ask({shard: (method, own)})[shard]
-        except UnknownReferenceError:
-            raise UnknownReferenceError(f"no reference has id {public_id}") from None
+    def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
+        """The result of each shard's lookup."""
 
     def own_ids(self, ids: Iterable[int], shard: int) -> list[int]:
         """Those of the public ids that are in a shard, as that shard knows them."""
@@ -89,10 +84,27 @@ class ShardSet(Shards):
         return self.run(dict.fromkeys(range(self.count), task))
 
     def ask(self, tasks: Mapping[int, Task]) -> dict[int, Any]:
+        """The same, more quickly, for tasks that are short and only read."""
         if self.connection is None:
             return self.run(tasks)
         results = self.connection.ask({self._resources[k]: self.bound(k, task) for k, task in tasks.items()})
         return {shard: results[self._resources[shard]] for shard in tasks}
+
+    def ask_all(self, *task: Any) -> dict[int, Any]:
+        """One such task on every shard."""
+        return self.ask(dict.fromkeys(range(self.count), task))
+
+    def by_id(self, method: Callable[..., Any], public_id: int) -> Any:
+        """A method that takes an id, on the shard that has it."""
+        own, shard = divmod(public_id, self.count)
+        try:
+            return self.ask({shard: (method, own)})[shard]
+        except UnknownReferenceError:
+            raise UnknownReferenceError(f"no reference has id {public_id}") from None
+
+    def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
+        answers = self.ask({shard: (look_up, [lookup]) for shard, lookup in lookups.items()})
+        return {shard: result for shard, (result,) in answers.items()}
 
     def holders(self) -> list[str]:
         """The address of each shard's worker; none without a cluster."""

@@ -132,10 +132,15 @@ class Recognizer(ABC):
 
     def answer(self, photo: PictureLike, question: Question) -> list[Result]:
         """One photo of a batch. If it cannot be read, the one result carries the error."""
-        try:
-            picture = load(photo, question.channels)
-            if question.everything:
-                return pipeline.recognize_all(picture, self.catalogue(), question)
-            return [pipeline.recognize(picture, self.catalogue(), question)]
-        except PictureError as error:
-            return [Result("unknown", error=str(error))]
+        return answer_from(self.catalogue(), photo, question)
+
+
+def answer_from(catalogue: Catalogue, photo: PictureLike, question: Question) -> list[Result]:
+    """`Recognizer.answer`, from any catalogue."""
+    try:
+        picture = load(photo, question.channels)
+        if question.everything:
+            return pipeline.recognize_all(picture, catalogue, question)
+        return [pipeline.recognize(picture, catalogue, question)]
+    except PictureError as error:
+        return [Result("unknown", error=str(error))]
