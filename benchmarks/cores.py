@@ -19,44 +19,27 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from drawn import COVERS, collage, cover, photo, with_copies, write_folder
 
 import bitprint
-from bitprint import cli, parallel, processes, synthetic
+from bitprint import cli, parallel, processes
 from bitprint.images import encode_jpeg
 
-DRAWN = 60  # covers; the rest are collages of them, which are quicker to make
 # How many inputs each is given, for about eight seconds on one core.
 SIZES = {"add": 1200, "recognize": 900, "recognize_many": 900, "count": 100, "duplicates": 250}
 
 
 def draw_inputs(folder: Path, scale: float) -> None:
     """References, a gallery of the drawn ones, and photos of those."""
-    rng, covers = np.random.default_rng(0), [synthetic.artwork(seed) for seed in range(DRAWN)]
-    ground = synthetic.clutter(0)
-
-    def collage() -> bytes:
-        def tile() -> np.ndarray:
-            top, left = rng.integers(360), rng.integers(240)
-            return np.rot90(covers[rng.integers(DRAWN)][top : top + 120, left : left + 120], rng.integers(4))
-
-        return encode_jpeg(np.vstack([np.hstack([tile() for _ in range(3)]) for _ in range(4)]))
-
-    def photo(seed: int, centres: list[int], height: int) -> bytes:
-        poses = [synthetic.pose(seed + x, (360, 480), (x, 384), height) for x in centres]
-        placed = [(covers[(seed + k) % DRAWN], corners) for k, corners in enumerate(poses)]
-        return encode_jpeg(synthetic.photograph(seed, synthetic.scene(ground, placed)))
-
-    singles = [photo(seed, [512], 480) for seed in range(20)]
-    shelves = [photo(seed, [190, 512, 834], 340) for seed in range(5)]
-    makers = {"add": lambda _: collage(), "recognize": lambda k: singles[k % 20], "count": lambda k: shelves[k % 5]}
-    makers["duplicates"] = lambda k: encode_jpeg(covers[k // 2], 70 + k % 2 * 20) if k < 40 else collage()
+    singles = [encode_jpeg(photo(seed, [512], 480)) for seed in range(20)]
+    shelves = [encode_jpeg(photo(seed, [190, 512, 834], 340)) for seed in range(5)]
+    makers = {"add": collage, "recognize": lambda k: singles[k % 20], "count": lambda k: shelves[k % 5]}
+    makers["duplicates"] = with_copies
     for name, make in makers.items():
-        for subfolder, count in ((name, round(SIZES[name] * scale)), (f"{name}-small", 4)):
-            (folder / subfolder).mkdir()
-            for number in range(count):
-                (folder / subfolder / f"{number:05}.jpg").write_bytes(make(number))
+        write_folder(folder / name, make, round(SIZES[name] * scale))
+        write_folder(folder / f"{name}-small", make, 4)
     with bitprint.Gallery(folder / "gallery") as gallery:
-        gallery.add_many(covers, map(str, range(DRAWN)), channels="rgb")
+        gallery.add_many(map(cover, range(COVERS)), map(str, range(COVERS)), channels="rgb")
 
 
 def run(name: str, folder: Path, suffix: str = "") -> None:
@@ -82,9 +65,9 @@ def measure(name: str, folder: Path) -> dict[str, float]:
         finally:
             shared.append(time.thread_time() - started)
 
-    def counting(work, items, threads):
+    def counting(work, *arguments):
         feeds_workers = isinstance(getattr(work, "__self__", None), processes._Pool)
-        return threaded(work if feeds_workers else partial(counted, work), items, threads)
+        return threaded(work if feeds_workers else partial(counted, work), *arguments)
 
     def clocks() -> np.ndarray:
         workers = resource.getrusage(resource.RUSAGE_CHILDREN)

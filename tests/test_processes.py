@@ -70,12 +70,12 @@ def test_order_errors_and_what_cannot_be_sent(script):
 
         source = itertools.count()
         endless = process_map(with_pid, source, 2)
-        assert len(list(itertools.islice(endless, 200))) == 200 and len(children()) == 2 and next(source) < 280
+        assert len(list(itertools.islice(endless, 200))) == 200 and len(children()) == 2 and next(source) < 350
         del endless
         assert not children()
 
         reader, writer = os.pipe()
-        for item, _ in process_map(with_pid, range(200), 2):
+        for item, _ in process_map(with_pid, range(400), 2):
             if item == 50:  # the workers must not hold the pipe open
                 os.close(writer)
                 assert os.read(reader, 1) == b""
@@ -141,7 +141,7 @@ def test_galleries_give_the_same_answers_and_follow_changes(script, covers_folde
     body = """
         import bitprint, bitprint.parallel
         bitprint.parallel.core_count = lambda: 2
-        processes.LARGEST_CHUNK = 1
+        processes.LARGEST_CHUNK, processes.CHUNKS_AHEAD = 1, 3
         if "threads" in sys.argv[2]:
             start_a_thread()
         files = sorted(pathlib.Path(sys.argv[1]).iterdir())

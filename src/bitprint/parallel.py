@@ -51,21 +51,21 @@ def worker_count(workers: int | None) -> int:
 
 
 def ordered_map(
-    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None, ahead: int = AHEAD
 ) -> Iterator[Outcome]:
     """Like `map`, on `workers` threads (default: one a core), reading only a few items ahead of the consumer."""
     threads = worker_count(workers)
-    return map(work, items) if threads == 1 else _threaded(work, items, threads)
+    return map(work, items) if threads == 1 else _threaded(work, items, threads, ahead)
 
 
-def _threaded(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> Iterator[Outcome]:
+def _threaded(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int, ahead: int) -> Iterator[Outcome]:
     pool = ThreadPoolExecutor(threads, "bitprint")
     pending: deque[Future[Outcome]] = deque()
     patience = None
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) >= AHEAD * threads:
+            if len(pending) >= ahead * threads:
                 yield pending[0].result()
                 pending.popleft()
         while pending:

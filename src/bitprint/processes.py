@@ -10,9 +10,13 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
+from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Generic, cast
+from typing import Generic, cast
 
+import numpy as np
+
+from bitprint.images import Page
 from bitprint.parallel import Item, Outcome, ordered_map, worker_count
 from bitprint.worker import Worker, forked, spawned, stop
 
@@ -21,6 +25,8 @@ STARTS = ((forked, 0.15), (spawned, 4.0))
 BUSY_SHARE = 0.3  # threads that work for less of the time are waiting for the source or the consumer, not each other
 CHUNK_SECONDS = 0.04  # of work in one message, so that messages cost the parent little
 LARGEST_CHUNK = 8  # items
+CHUNKS_AHEAD = 8  # for each worker: enough to keep it busy while the consumer waits for a disk
+PORTABLE_BYTES = 8_000_000  # a larger picture takes about as long to send to another process as to recognise
 
 
 def process_map(
@@ -37,6 +43,16 @@ def process_map(
         state: whatever the work reads that can change unseen by other processes. If it changes, threads do the rest.
     """
     return _mapped(work, iter(items), worker_count(workers), portable, lambda: (state(), _directory()))
+
+
+def is_portable(picture: object) -> bool:
+    """Whether a picture is cheap to send to another process, and means the same there. An open file does not."""
+    content = picture.file if isinstance(picture, Page) else picture
+    if isinstance(content, str | Path):
+        return not str(content).startswith(("/dev/fd/", "/dev/std", "/proc/"))  # these name open files
+    return (type(content) is bytes and len(content) <= PORTABLE_BYTES) or (
+        type(content) is np.ndarray and content.nbytes <= PORTABLE_BYTES and not content.dtype.hasobject
+    )
 
 
 def _mapped(
@@ -98,6 +114,7 @@ class _Pool(Generic[Item, Outcome]):
         self._work, self._workers, self._portable, self._state = work, workers, portable, state
         self._free: SimpleQueue[Worker] = SimpleQueue()
         self._chunk_size, self._parent = 1, os.getpid()
+        self._first_state: object = None
         for worker in workers:
             self._free.put(worker)
 
@@ -105,7 +122,8 @@ class _Pool(Generic[Item, Outcome]):
         """Each item's, in order. However this ends, the workers end with it."""
         try:
             self._first_state = self._state()
-            with closing(cast(Any, ordered_map(self._done, self._chunks(items), max(2, len(self._workers))))) as chunks:
+            chunks = ordered_map(self._done, self._chunks(items), max(2, len(self._workers)), CHUNKS_AHEAD)
+            with closing(cast(Generator, chunks)):
                 try:
                     for outcomes, error in chunks:
                         yield from outcomes

@@ -28,6 +28,7 @@ import cv2
 from bitprint import interpreter
 from bitprint.errors import WorkerError
 from bitprint.forks import no_fork
+from bitprint.parallel import on_one_thread
 
 Work = Callable[[Any], Any]
 Launch = Callable[[int], int]  # starts a process with a socket's descriptor as its standard input, and gives its id
@@ -201,7 +202,7 @@ def serve(work: Work | None = None) -> None:
         _send(stream, True)
         while True:
             items, outcomes = pickle.load(stream), []
-            with suppress(Exception):  # the parent tries that item itself, and so raises with a whole traceback
+            with on_one_thread(), suppress(Exception):  # the parent tries that item again, for a whole traceback
                 for item in items:
                     outcomes.append(work(item))
             _send(stream, outcomes)

@@ -57,7 +57,7 @@ def test_a_damaged_file_is_made_again(tmp_path, damage):
 def test_a_full_disk_costs_only_time_and_leaves_nothing(tmp_path):
     pytest.importorskip("resource")
     assert run(tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))").stdout == "9\n"
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.name != "compiling.lock"]
 
 
 @pytest.mark.parametrize("name", ["_rebuild", "_reduce"])

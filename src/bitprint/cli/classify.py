@@ -59,7 +59,7 @@ def classify(
     from bitprint.classifiers import make_classifier
     from bitprint.matrices import find_references
     from bitprint.outputs import Output
-    from bitprint.parallel import ordered_map
+    from bitprint.processes import is_portable, process_map
 
     given = method_settings(settings, detector=detector, count=count, side=side, block=block)
     classifier = make_classifier(method, **{"paper": paper, "reject": not closed_set, "seed": seed, **given})
@@ -84,7 +84,7 @@ def classify(
     classifier.fit(*find_references(references, label_from), on_error=report)
     table = output.table(csv, columns) if csv else nullcontext(lambda _: None)
     with table as write, progress("classifying", len(batch.photos)) as advance:
-        for image, outcome in ordered_map(answer, batch.photos):
+        for image, outcome in process_map(answer, batch.photos, portable=is_portable):
             if isinstance(outcome, BitprintError):
                 report(outcome)
             record = _record(image, outcome)

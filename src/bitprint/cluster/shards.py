@@ -22,13 +22,13 @@ from bitprint.cluster.workers import TASK_BYTES, batched, loaded, weight
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery, is_gallery
 from bitprint.gallery.collection import Collection
-from bitprint.gallery.job import Job, Metadata, is_portable
+from bitprint.gallery.job import Job, Metadata
 from bitprint.gallery.recognizer import Question
 from bitprint.images import PictureLike, load
 from bitprint.images.picture import name_of
 from bitprint.model import default_model
 from bitprint.parallel import ordered_map
-from bitprint.processes import process_map
+from bitprint.processes import is_portable, process_map
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import AddReport, Reference, Result, Skipped
 from bitprint.search.tags import LARGEST_ID

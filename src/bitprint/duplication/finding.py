@@ -16,9 +16,8 @@ from bitprint.duplication.outcome import Duplicates, Group, Pair, Relation
 from bitprint.duplication.sources import named_pictures
 from bitprint.errors import PictureError
 from bitprint.gallery import Gallery
-from bitprint.gallery.job import is_portable
 from bitprint.images import Channels, PictureLike, load
-from bitprint.processes import process_map
+from bitprint.processes import is_portable, process_map
 from bitprint.recognition.twins import related
 from bitprint.results import Reference, Skipped
 from bitprint.verify.planes import box_of, inverse, project

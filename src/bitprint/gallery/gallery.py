@@ -14,11 +14,11 @@ from bitprint.gallery.departures import Departures, rows_below
 from bitprint.gallery.editing import edited
 from bitprint.gallery.examining import Examiner, Outcome, examine, with_stored_detail
 from bitprint.gallery.ingest import Ingest
-from bitprint.gallery.job import Job, Metadata, is_portable
+from bitprint.gallery.job import Job, Metadata
 from bitprint.gallery.recognizer import Question
 from bitprint.images import PictureLike
 from bitprint.model import Model, default_model
-from bitprint.processes import process_map
+from bitprint.processes import is_portable, process_map
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.preparing import Prepared
 from bitprint.results import AddReport, Reference, Result

@@ -6,15 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
-
 from bitprint.images import Channels, Page, PictureLike
 from bitprint.images.picture import name_of
 
 Metadata = Mapping[str, Any]
 Naming = Literal["given", "listed", "folder", "file"]
-
-PORTABLE_BYTES = 8_000_000  # a larger picture takes about as long to send to another process as to recognise
 
 
 @dataclass(frozen=True)
@@ -61,16 +57,6 @@ def path_of(picture: object) -> Path | None:
     if isinstance(picture, Page):
         return picture.path
     return Path(picture) if isinstance(picture, str | os.PathLike) else None
-
-
-def is_portable(picture: object) -> bool:
-    """Whether a picture is cheap to send to another process, and means the same there. An open file does not."""
-    content = picture.file if isinstance(picture, Page) else picture
-    if isinstance(content, str | Path):
-        return not str(content).startswith(("/dev/fd/", "/dev/std", "/proc/"))  # these name open files
-    return (type(content) is bytes and len(content) <= PORTABLE_BYTES) or (
-        type(content) is np.ndarray and content.nbytes <= PORTABLE_BYTES and not content.dtype.hasobject
-    )
 
 
 def file_identity(picture: object) -> tuple[bytes | None, str | None]:

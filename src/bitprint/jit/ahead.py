@@ -22,12 +22,11 @@ if sys.platform != "win32":
     import fcntl
 
 MOST_COMPILERS = 8  # each takes 300 MB, and with more the slowest kernel sets the time
-IS_COMPILER = "BITPRINT_COMPILER"  # set in their environment, so that they start no others
 
 
 def claim(kernel: str, cache_folder: Path) -> None:
     """Wait if another process is compiling a kernel, and otherwise keep the others from starting on it."""
-    if kernel in listed() and IS_COMPILER not in os.environ and interpreter.can_start():
+    if kernel in listed() and core_count() > 1 and interpreter.can_start():
         _compilers(cache_folder).claim(list(listed()).index(kernel))
 
 
@@ -39,12 +38,19 @@ class _Compilers:
         cache_folder.mkdir(parents=True, exist_ok=True)
         self._claims = tempfile.TemporaryFile(dir=cache_folder)  # noqa: SIM115
         atexit.register(self._stop)
-        command = interpreter.command_for(compile_listed, self._claims.fileno(), self._parent)
-        options = {"env": interpreter.environment() | {"BITPRINT_CACHE": str(cache_folder), IS_COMPILER: "1"}}
-        silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        with suppress(OSError):
-            for _ in range(min(core_count(), MOST_COMPILERS) if core_count() > 1 else 0):
-                self._processes.append(subprocess.Popen(command, pass_fds=[self._claims.fileno()], **options, **silent))  # type: ignore[call-overload]
+        # The compilers inherit this lock, so that many programs that start at once have one set between them.
+        with suppress(OSError), (cache_folder / "compiling.lock").open("ab") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for _ in range(min(core_count(), MOST_COMPILERS)):
+                compiler = subprocess.Popen(
+                    interpreter.command_for(compile_listed, self._claims.fileno(), self._parent),
+                    env=interpreter.environment() | {"BITPRINT_CACHE": str(cache_folder)},
+                    pass_fds=[self._claims.fileno(), turn.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+                self._processes.append(compiler)
 
     def claim(self, number: int) -> None:
         if os.getpid() == self._parent and [process for process in self._processes if process.poll() is None]:
