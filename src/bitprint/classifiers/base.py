@@ -20,7 +20,10 @@ from bitprint.recognition.preparing import Prepared
 from bitprint.stats.inputs import TIE, check_choice, check_whole, comparable
 
 CALIBRATION_REFERENCES = 8  # the threshold is a median over these; more cost time and move it little
-COPY_SIDES = {True: 512, False: 1024}  # for the native detector and for the others: no less than each looks at
+COPY_SIDES = {
+    True: 512,
+    False: 1024,
+}  # pixels for the native detector (True) and the others, as large as they need
 RIVALS = 3  # a look-alike is among the next few, if anywhere
 
 

@@ -24,7 +24,7 @@ from bitprint.verify.planes import box_of, inverse, project
 
 STEPS = 3  # calls of `progress` for each picture: read, described, looked for
 COLOUR_SIDE = 32  # pixels of the thumbnail that tells a grey copy
-AMPLE = 0.6  # of the largest file of a group; a smaller one has lost more to compression
+AMPLE = 0.6  # a file under this share of its group's largest counts as more compressed
 GREY = 8  # a picture whose channels never differ by more levels has no colour
 
 

@@ -26,7 +26,7 @@ def grouped(links: Iterable[Link], sizes: Mapping[int, tuple[int, int]]) -> list
     for link in links:
         if not link.whole:
             uses[joined[link.contained]].append(link)
-    # Large parts go first, so that an original and its layouts are related by the time that a detail is weighed.
+    # Large parts go first, so that a small one is not taken for a logo of pictures that turn out to be related.
     for own in sorted(uses.values(), key=lambda own: -min(link.share for link in own)):
         accepted = _not_shared(own, sizes, joined.__getitem__)
         kept += accepted
@@ -41,7 +41,7 @@ def grouped(links: Iterable[Link], sizes: Mapping[int, tuple[int, int]]) -> list
 def ranked(links: list[Link], merit: Callable[[int], Any]) -> list[int]:
     """A group's pictures, best first: by how few others are better, how many are worse, and then by their merit."""
     members = sorted({index for link in links for index in (link.container, link.contained)})
-    equals = DisjointSet(members)  # they share their record, since not every pair of a large group is compared
+    equals = DisjointSet(members)  # equals pool their wins and losses, since not every pair is compared
     for link in links:
         if link.better is None:
             equals.merge(link.container, link.contained)
@@ -51,7 +51,7 @@ def ranked(links: list[Link], merit: Callable[[int], Any]) -> list[int]:
 
 
 def _without_shared_backgrounds(links: list[Link]) -> list[Link]:
-    """Less the links between near copies that each hold other pictures, since those are what they differ in."""
+    """Drop each link between two near copies that contain different pictures: they are layouts on one background."""
     parts = defaultdict(set)
     for link in links:
         if not link.whole:
@@ -65,7 +65,7 @@ def _without_shared_backgrounds(links: list[Link]) -> list[Link]:
 
 
 def _not_shared(uses: list[Link], sizes: Mapping[int, tuple[int, int]], group_of: Callable[[int], int]) -> list[Link]:
-    """Those of one part's links that say more than that its containers share a design."""
+    """The links of one part to keep: not those where it is a logo or a frame that unrelated pictures share."""
     if len({group_of(link.container) for link in uses}) == 1:
         return uses
     large = sorted((link for link in uses if link.share >= LOGO_SHARE), key=lambda link: -link.agreement)

@@ -1,4 +1,4 @@
-"""What every kind of gallery does in the same way, given the few things that each does in its own."""
+"""The calls that plain and sharded galleries share, built on a few methods that each implements."""
 
 import os
 from abc import abstractmethod

@@ -116,5 +116,5 @@ def _offered(job: Job) -> str | None:
 
 
 def _offers_same(job: Job, origin: Origin) -> bool:
-    """Whether a file or a table row gives the label that it gave before. If so, an edit since then stands."""
+    """Whether a file or a table row gives the same label as last time. If so, a later edit is kept."""
     return job.naming != "given" and job.label == origin.derived_label

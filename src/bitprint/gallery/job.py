@@ -15,15 +15,17 @@ Naming = Literal["given", "listed", "folder", "file"]
 
 @dataclass(frozen=True)
 class Job:
-    """Attributes:
-    label: None to name it after its content.
-    naming: where the label comes from. A person has "given" it, or "listed" it in a table; or it is the name of the
-        picture's "folder", which others share, or of its "file", which no other picture may share.
-    metadata: in place of what the reference has; None keeps that.
-    changes: keys to set on top of it. None takes a key away.
-    source, stamp: as in `Origin`; None when the picture is no file.
-    detail: keep it finely enough to be found by a small part.
-    problem: why it will be skipped, if that is known without reading it.
+    """One picture to add.
+
+    Attributes:
+        label: None to name it after its content.
+        naming: where the label comes from. A person has "given" it, or "listed" it in a table; or it is the name of
+            the picture's "folder", which others share, or of its "file", which no other picture may share.
+        metadata: replaces the reference's metadata; None keeps it.
+        changes: metadata keys to set after that. A value of None removes its key.
+        source, stamp: as in `Origin`; None when the picture is not a file.
+        detail: keep it finely enough to be found by a small part.
+        problem: why it will be skipped, if that is known without reading it.
     """
 
     picture: PictureLike

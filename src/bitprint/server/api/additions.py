@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import Request
@@ -11,6 +12,8 @@ from bitprint.errors import ArgumentError, UnknownReferenceError
 from bitprint.gallery.job import Job
 from bitprint.gallery.jobs import make_job, upload_job, view_job, with_changes, with_detail
 from bitprint.images import Page
+from bitprint.parallel import ordered_map
+from bitprint.results import AddReport
 from bitprint.server.api import schemas
 from bitprint.server.api.batches import entries_of, pictures_of
 from bitprint.server.api.references import with_twins
@@ -27,7 +30,9 @@ async def add_reference(request: Request) -> Response:
     """Add a picture, and get its rating and twins. A picture that is there already is not added again."""
     async with any_upload(request) as upload:
         addition = schemas.Addition.of(request, upload)
-        return JSONResponse(await _added(Service.of(request), replace(upload, page=addition.page), addition), 201)
+        service, picture = Service.of(request), replace(upload, page=addition.page)
+        reply = await service.change(lambda: _rated(service.gallery, _add(service.gallery, picture, addition)))
+    return JSONResponse(reply, 201)
 
 
 @router.post("/api/references/batch", response_model=schemas.Additions, openapi_extra=schemas.Addition.openapi(True))
@@ -39,19 +44,28 @@ async def add_references(request: Request) -> Response:
         pictures = await pictures_of(service, uploads, addition.page)
         if len(pictures) > 1 and (addition.replace or addition.corners):
             raise ArgumentError("replace and corners are for one picture at a time")
-        entries = await entries_of(pictures, "reference", lambda picture: _added(service, picture, addition), 1)
+        entries = await entries_of(pictures, "reference", partial(_added, service, addition), 1)
+    # Twins are looked for once all are in, so that the index is brought up to date once and all cores can search it.
+    done = [entry for entry in entries if entry["reference"]]
+    rate, added = partial(_rated, service.gallery), [entry["reference"] for entry in done]
+    for entry, reply in zip(done, await service.change(lambda: list(ordered_map(rate, added))), strict=True):
+        entry["reference"] = reply
     return JSONResponse({"pictures": entries})
 
 
-async def _added(service: Service, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
+async def _added(service: Service, addition: schemas.Addition, upload: Upload) -> AddReport:
     return await service.change(lambda: _add(service.gallery, upload, addition))
 
 
-def _add(gallery: Served, upload: Upload, addition: schemas.Addition) -> dict[str, Any]:
+def _add(gallery: Served, upload: Upload, addition: schemas.Addition) -> AddReport:
     if addition.label is None and (addition.replace or addition.corners):
         raise ArgumentError("replace and corners need a label")
     job = with_changes(_job(upload, addition), addition.changes or {})
-    report = gallery.submit(with_detail(job, addition.detail), addition.replace)
+    return gallery.submit(with_detail(job, addition.detail), addition.replace)
+
+
+def _rated(gallery: Served, report: AddReport) -> dict[str, Any]:
+    """The reply for one picture: its reference, with its twins."""
     reference = (report.added + report.updated + report.unchanged)[0]
     with suppress(UnknownReferenceError):  # another client has removed it since
         reference = with_twins(gallery, reference.id)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from shutil import copyfileobj
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
@@ -72,9 +73,11 @@ def _archive(gallery: Served) -> IO[bytes]:
     with TemporaryDirectory(prefix="bitprint-") as scratch, ExitStack() as on_failure:
         gallery.backup(Path(scratch, BACKUP_FOLDER))
         archive = on_failure.enter_context(TemporaryFile())
-        with ZipFile(archive, "w", strict_timestamps=False) as packer:  # pictures and bits would not compress
-            for path in sorted(Path(scratch).rglob("*")):
-                packer.write(path, path.relative_to(scratch))
+        with ZipFile(archive, "w") as packer:  # pictures and bits would not compress
+            for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+                member = ZipInfo.from_file(path, path.relative_to(scratch), strict_timestamps=False)
+                with path.open("rb") as source, packer.open(member, "w") as target:
+                    copyfileobj(source, target, CHUNK)  # `ZipFile.write` copies 8 kB at a time
         on_failure.pop_all()
     return archive
 
