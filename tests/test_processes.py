@@ -47,7 +47,7 @@ def passes(process):
         output, errors = process.communicate(timeout=120)
     finally:
         process.kill()
-    assert process.returncode == 0 and "Warning" not in errors, errors
+    assert process.returncode == 0 and "Warning" not in errors and "Traceback" not in errors, errors
     return output
 
 
@@ -89,6 +89,9 @@ def test_order_errors_and_what_cannot_be_sent(script):
         daemon.start()
         daemon.join()
         assert daemon.exitcode == 0
+
+        unfinished_at_exit = process_map(with_pid, itertools.count(), 2)
+        list(itertools.islice(unfinished_at_exit, 50))
     """
     assert passes(script(body)) == "once\n"
 
@@ -163,6 +166,20 @@ def test_galleries_give_the_same_answers_and_follow_changes(script, covers_folde
             print(error, children(), list(pathlib.Path().glob("gallery/*-wal")))
     """
     assert passes(script(body, covers_folder, kind)) == "the gallery is closed [] []\n"
+
+
+def test_workers_find_duplicates(script, covers_folder):
+    body = """
+        import bitprint, bitprint.parallel
+        from PIL import Image
+        bitprint.parallel.core_count = lambda: 2
+        files = sorted(pathlib.Path(sys.argv[1]).iterdir())
+        Image.open(files[5]).reduce(2).save("small.png")
+        counts = []
+        groups = bitprint.duplicates([*files, "small.png"], progress=lambda: counts.append(len(children())))
+        print([[pathlib.Path(name).name for name in group.files] for group in groups], counts[-1])
+    """
+    assert passes(script(body, covers_folder)) == "[['cover5.jpg', 'small.png']] 2\n"
 
 
 @pytest.mark.parametrize(("quota", "cores"), [("max 100000", 8), ("250000 100000", 3), ("6400000 100000", 8)])

@@ -24,6 +24,12 @@ def test_a_batch_adds_each_file_and_page(client, jpeg, album):
     assert client.post("/api/references/batch?label=a&replace=true", files=files).status_code == 422
 
 
+def test_twins_within_a_batch_name_each_other(client, jpeg):
+    files = [("files", ("a.jpg", jpeg(0))), ("files", ("b.jpg", jpeg(0) + b"\0"))]
+    pictures = client.post("/api/references/batch", files=files).json()["pictures"]
+    assert [[twin["label"] for twin in one["reference"]["twins"]] for one in pictures] == [["b"], ["a"]]
+
+
 def test_an_object_in_a_photo_becomes_a_view(client, gallery, cover, shoot):
     gallery.add(cover(1), "dune", {"isbn": "1"})
     photo, corners = shoot(cover(0))
