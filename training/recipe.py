@@ -18,8 +18,9 @@ from bitprint.model import Model
 from bitprint.parallel import core_count
 from bitprint.recognition.pairs import as_reference
 from training.dense import dense_trial
-from training.descriptor import fit_descriptor, true_pairs
+from training.descriptor import fit_descriptor
 from training.evidence import FIRST_GUESS, best_evidence, fit_evidence, fit_null
+from training.pairs import true_pairs
 from training.sameness import fit_sameness
 from training.styles import collection_trial
 from training.trials import Trials, references_of
@@ -32,8 +33,8 @@ FIRST_NULL_SEED = 10**6  # the null is fitted on other photos than the evidence 
 class Effort:
     """How much of each step there is."""
 
-    drawn_pictures: int = 2500
-    descriptor_steps: int = 5000  # more find the nearest partner more often, but the index then finds it less often
+    drawn_pictures: int = 3000
+    descriptor_steps: int = 9000
     references: int = 10_000
     families: int = 7000
     rough_families: int = 2400

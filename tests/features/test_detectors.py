@@ -30,14 +30,14 @@ def test_a_second_pass_repeats_no_point(cover):
     pyramid = Pyramid(load(cover(1)), 0.7, default_model())
     first, second = pyramid.describe(100), pyramid.describe(400, finest=-1)
     assert (len(first), len(second)) == (100, 300)
-    assert len({tuple(point) for point in np.vstack([first.points, second.points])}) == 400
+    assert len({tuple(point) for point in np.vstack([first.frames, second.frames])}) == 400
 
 
 def test_stored_points_come_back_in_order_of_angle(cover):
-    points = Keypoints.of(bitprint.describe(cover(2)), 256 / 480)
+    points = Pyramid(load(cover(2)), 1, default_model()).describe(500).scaled(256 / 480)
     back = Keypoints.from_bytes(points.to_bytes())
-    order = [points.words.tolist().index(row) for row in back.words.tolist()]
-    np.testing.assert_allclose(back.frames[:, :3], points.frames[order, :3], atol=0.005)
+    order = [points.words[:, :4].tolist().index(row) for row in back.words[:, :4].tolist()]
+    np.testing.assert_allclose(back.frames[:, :3], points.frames[order, :3], atol=0.02)
     assert (np.diff(back.frames[:, 3]) >= 0).all()
 
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from bitprint.features import gradients, orientation, peaks
-from bitprint.features.descriptor import to_bits
+from bitprint.features import descriptor, gradients, orientation, peaks
 from bitprint.features.smoothing import smooth
 from bitprint.images import to_grey
+from bitprint.jit import quantised
 from bitprint.model import default_model
 
 DETECTOR = default_model().detector
@@ -75,15 +75,15 @@ def test_pooling(seed, x, y, angle):
     assert energy[0] == pytest.approx(plain.sum(), rel=1e-3)
 
 
-@pytest.mark.parametrize("count", [0, 1, 2, 7])
-def test_bits_are_the_signs_of_the_network(count):
-    pooled, (hidden, embedding, planes) = (
-        np.random.default_rng(count).random((count, 128), "f4") / 6,
-        default_model().descriptor,
-    )
-    sides = ((pooled @ hidden.weights + hidden.bias).clip(0) @ embedding.weights + embedding.bias) @ planes.weights
-    bits = np.unpackbits(to_bits(pooled, (hidden, embedding, planes)), axis=1, bitorder="little")
-    assert ((bits == (sides > 0)) | (abs(sides) < 1e-3)).all()
+@pytest.mark.parametrize("count", [0, 1, 2, 57])
+def test_bits_are_the_signs_of_the_network_and_weights_follow_their_sizes(count):
+    pooled, network = np.random.default_rng(count).random((count, 128), "f4") / 6, default_model().descriptor
+    sides = quantised.run(network, pooled, descriptor.LARGEST_GRADIENT)
+    unpacked = np.unpackbits(descriptor.to_words(pooled, network).view(np.uint8), axis=1, bitorder="little")
+    bits, low, high = np.split(unpacked, [256, 384], axis=1)
+    steps = abs(sides[:, :128]) / (descriptor.WEIGHT_STEP * abs(sides).mean(1, keepdims=True))
+    np.testing.assert_array_equal(bits, sides > 0)
+    np.testing.assert_allclose(low + 2 * high, steps.clip(0, 3), atol=0.501)
 
 
 def test_grey_is_the_same_in_either_order():

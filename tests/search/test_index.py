@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import bitprint
-from bitprint.features.keypoints import Keypoints, stored_rows
+from bitprint.features.keypoints import INDEXED, indexed_rows
+from bitprint.features.native import Pyramid
+from bitprint.images import load
 from bitprint.model import default_model
 from bitprint.search import Index, Segment, Tree, best_candidates, segment
 from bitprint.search.tags import distances_of, owners_of
@@ -21,14 +22,26 @@ def random_words(seed, count, width=4):
     return np.random.default_rng(seed).integers(0, 2**64, (count, width), np.uint64)
 
 
+def weighted(queries, rows):
+    """The distances that the index gives, worked out plainly."""
+    bits, low, high = (np.unpackbits(queries[:, k : k + 2].copy().view(np.uint8), axis=1) for k in (0, 4, 6))
+    weights, differing = low + 2 * high, bits[:, None] != np.unpackbits(rows[:, :2].copy().view(np.uint8), axis=1)
+    shares = (differing * weights[:, None]).sum(2) * (255 / weights.sum(1, keepdims=True))
+    return segment.AS_HAMMING[(shares + 0.5).astype(int)]
+
+
+def points_of(pixels, count=500):
+    return Pyramid(load(pixels), 1, MODEL).describe(count)
+
+
 @pytest.fixture(scope="module")
 def references(cover):
-    return [(seed + 1, Keypoints.of(bitprint.describe(cover(seed)), 256 / 480).to_bytes()) for seed in range(24)]
+    return [(seed + 1, points_of(cover(seed)).scaled(256 / 480).to_bytes()) for seed in range(24)]
 
 
 @pytest.fixture(scope="module")
 def words(references):
-    return stored_rows(b"".join(data for _, data in references))[:, :4].copy()
+    return indexed_rows([data for _, data in references])[0][:, :4].copy()
 
 
 @pytest.fixture(scope="module")
@@ -61,42 +74,53 @@ def test_centres_are_majorities():
         ).all()
 
 
-@given(st.integers(0, 999), st.integers(0, 60))
-def test_searching_every_leaf_is_exact(seed, count):
-    rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4), Tree.of([random_words(7, 5)])
+@given(st.integers(0, 999), st.integers(0, 200))
+def test_searching_every_leaf_is_exact_among_the_allowed(seed, count):
+    rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4, 8), Tree.of([random_words(7, 5)])
+    rows[:, 4] |= np.uint64(INDEXED)
     built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())], 4)
     found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6, 4)
     expected = np.full((4, 16), 255)
-    expected[:, :count] = np.sort(hamming(queries, rows[count:, :4]))[:, :16]
+    expected[:, :count] = np.sort(weighted(queries, rows[count:]))[:, :16]
     np.testing.assert_array_equal(distances_of(found), expected)
     np.testing.assert_array_equal(owners_of(found), np.where(expected < 255, 2, 0))
 
 
 def test_recall_against_exact_search(references, words, tree, cover, shoot):
-    queries = Keypoints.of(bitprint.describe(shoot(cover(3))[0], count=400)).words
-    exact = hamming(queries, words).min(1)
+    queries = points_of(shoot(cover(3))[0], 400).words
+    exact = weighted(queries, words).min(1)
     found = distances_of(
         Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)).neighbours(queries, 6, MODEL.index.beam)
     )
     assert (found[:, 0] == exact)[exact < 45].mean() > 0.85
 
 
-def test_merging_changes_no_answer_and_drops_the_dead(references, words, tree, monkeypatch):
+def test_merging_changes_no_answer_and_drops_the_dead(references, cover, tree, monkeypatch):
     monkeypatch.setattr(segment, "SLAB_ROWS", 1000)
     alive = np.arange(25) % 5 > 0
     parts = Segment.build(tree, references[:20], 4), Segment.build(tree, references[20:], 4)
     merged = Segment.from_words(np.concatenate(list(segment.merge(parts, alive))), tree)
-    apart, together = (Index(tree, segments, alive).neighbours(words[::50], 4, 4) for segments in (parts, (merged,)))
+    apart, together = (
+        Index(tree, segments, alive).neighbours(points_of(cover(4)).words, 4, 4) for segments in (parts, (merged,))
+    )
     np.testing.assert_array_equal(distances_of(apart), distances_of(together))
     assert len(merged) == 20 * 500
 
 
 def test_votes_give_the_reference_and_its_pose(references, tree, cover):
     index = Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool))
-    photo = Keypoints.of(bitprint.describe(np.rot90(cover(6), -1)))
+    photo = points_of(np.rot90(cover(6), -1))
     best, second, *_ = best_candidates(
         photo.frames, index.neighbours(photo.words, 4, 4), 5, MODEL.votes, MODEL.votes.distinct
     )
     assert (best.reference_id, second.score < best.score / 20) == (7, True)
     assert best.ratio == pytest.approx(1j * 480 / 256, rel=0.1)
     assert best.target == pytest.approx(480 + best.source * 1j * 480 / 256, abs=3)
+
+
+def test_only_the_points_marked_for_it_are_filed(tree, cover):
+    points = points_of(cover(0)).scaled(256 / 480)
+    built = Segment.build(tree, [(1, points.to_bytes(100)), (2, points.to_bytes(0))], 16)
+    found = Index(tree, (built,), np.ones(3, bool)).neighbours(points.words, 16, 16)
+    assert len(built) == 100
+    np.testing.assert_array_equal(distances_of(found[:, 0]) == 0, np.arange(len(points)) < 100)

@@ -2,6 +2,8 @@
 
 from numbers import Integral
 
+import numpy as np
+
 from bitprint.errors import ArgumentError
 from bitprint.features.description import Description
 from bitprint.features.opencv import BIT_COUNTS, describe_opencv
@@ -36,7 +38,9 @@ def describe(picture: PictureLike, detector: str = "native", count: int = 500, s
         from bitprint.model import default_model
 
         scale = side / max(loaded.size) if side else _native_scale(loaded.size)
-        return Pyramid(loaded, scale, default_model()).describe(count)
+        patches = Pyramid(loaded, scale, default_model()).measure(count)
+        packed = patches.keypoints(default_model()).words[:, :4].copy().view(np.uint8)
+        return Description(packed, 8 * packed.shape[1], *patches[:4], loaded.size, "native")
     size = fit_size(loaded.size, side / max(loaded.size)) if side else loaded.size_within(OPENCV_SIDE)
     return describe_opencv(loaded, detector, count, size)
 

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from bitprint.jit import inlined, kernel
+from bitprint.jit.bits import prefetch
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, root, splat, store, total
 
 SIDE = 16  # gradients along a patch; the samples reach one further on each side
 SAMPLES = SIDE + 2
 SPACING = 1.15  # level pixels between samples
 PATCH = SAMPLES * SPACING  # the patch's width in level pixels
+REACH = 13  # level pixels from a point, within which a turned patch lies
 CELLS = 4
 LENGTH = CELLS * CELLS * WIDTH
 # A gradient g adds max(0, g . d - OVERLAP |g|) to direction d: it reaches 60 degrees each way, with no arctangent.
@@ -24,6 +26,14 @@ COSINES, SINES = (f(np.arange(WIDTH) * math.tau / WIDTH).astype(np.float32) for 
 _offset = np.arange(SIDE) - (SIDE - 1) / 2
 _centre = (np.arange(CELLS)[:, None] - (CELLS - 1) / 2) * SIDE / CELLS
 SHARES = ((1 - abs(_offset - _centre) * CELLS / SIDE).clip(0) * np.exp(-2 * (_offset / SIDE) ** 2)).astype(np.float32)
+
+
+@inlined
+def prefetch_patch(level: np.ndarray, x: int, y: int) -> None:
+    """Start fetching the pixels round a point. Points come in order of merit, so each is far from the last."""
+    for row in range(y - REACH, y + REACH + 1):
+        for column in range(x - REACH, x + REACH + 1, REACH):
+            prefetch(level, row * level.shape[1] + column)
 
 
 @inlined
@@ -90,6 +100,8 @@ def pool_gradients(level: np.ndarray, frames: np.ndarray, pooled: np.ndarray, en
     patch, gradients = np.empty(len(ALONG), np.float32), np.empty((3, SIDE * SIDE), np.float32)
     rows = np.empty((SIDE, CELLS * WIDTH), np.float32)
     for i in range(len(frames)):
+        following = frames[min(i + 1, len(frames) - 1)]
+        prefetch_patch(level, int(following[0]), int(following[1]))
         _sample(level, frames[i, 0], frames[i, 1], frames[i, 2], patch)
         _differentiate(patch, gradients)
         _pool_rows(gradients, rows)

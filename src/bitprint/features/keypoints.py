@@ -1,13 +1,13 @@
 """Native descriptions in the form that search and verification read, and that a gallery stores."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import cv2
 import numpy as np
 
-from bitprint.features.description import Description
 from bitprint.jit import frozen
 
 X, Y, OCTAVE, ANGLE = range(4)  # the columns of `Keypoints.frames`
@@ -15,6 +15,8 @@ CANVAS = 256  # a reference's points are measured on a canvas whose longer side 
 OCTAVES = 8  # a reference's patches are 1 to 2^8 canvas units wide
 STORED_UNITS = np.array([CANVAS, CANVAS, OCTAVES, math.tau], np.float32) / 2**16  # of the four uint16 in storage
 STORED_BYTES = 40  # for each point: 32 of bits, then its frame
+# The two lowest bits of a stored x: whether the index takes the point, and whether the reference is plain artwork.
+INDEXED, PLAIN = 1, 2
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Keypoints:
     """Points with 256-bit descriptors.
 
     Attributes:
-        words: (n, 4) uint64.
+        words: (n, 4 or more) uint64: the bits and then, in a photo, their weights.
         frames: (n, 4) float32: x and y from the picture's top-left edge, log2 of the patch's width, and its angle.
     """
 
@@ -34,26 +36,30 @@ class Keypoints:
         object.__setattr__(self, "frames", frozen(self.frames))
 
     @classmethod
-    def of(cls, description: Description, scale: float = 1.0) -> Self:
-        """A native description, with lengths multiplied by `scale`."""
-        assert description.points is not None and description.scales is not None
-        frames = np.empty((len(description), 4), np.float32)
-        frames[:, :2] = (description.points + 0.5) * scale
-        frames[:, OCTAVE], frames[:, ANGLE] = np.log2(description.scales * scale), description.angles
-        return cls(description.packed.view(np.uint64), frames)
-
-    @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Read what `to_bytes` wrote."""
-        rows = stored_rows(data)
-        return cls(rows[:, :4], rows.view(np.uint16)[:, 16:] * STORED_UNITS)
+        rows = _stored_rows(data)
+        return cls(rows, rows.view(np.uint16)[:, 16:] * STORED_UNITS)
 
-    def to_bytes(self) -> bytes:
-        """A reference's points, which must be on its canvas, in order of angle."""
+    def to_bytes(self, indexed: int | None = None, plain: bool = False) -> bytes:
+        """A reference's points, which must be on its canvas, in order of angle. The index takes the first `indexed`."""
         units = np.rint(self.frames / STORED_UNITS).astype(np.int64)
         units[:, ANGLE] &= 2**16 - 1
         frames = units.clip(0, 2**16 - 1).astype(np.uint16)
-        return np.hstack([self.words, frames.view(np.uint64)])[np.argsort(frames[:, ANGLE], kind="stable")].tobytes()
+        frames[:, X] = frames[:, X] & ~np.uint16(INDEXED | PLAIN) | PLAIN * plain
+        frames[:indexed, X] |= INDEXED
+        rows = np.hstack([self.words[:, :4], frames.view(np.uint64)])
+        return rows[np.argsort(frames[:, ANGLE], kind="stable")].tobytes()
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        """Some of the points, given as indices, a mask or a slice."""
+        return type(self)(self.words[rows], self.frames[rows])
+
+    def scaled(self, factor: float) -> Self:
+        """With all lengths multiplied."""
+        return type(self)(
+            self.words, self.frames * np.float32([factor, factor, 1, 1]) + np.float32([0, 0, math.log2(factor), 0])
+        )
 
     def joined(self, other: Self) -> Self:
         """These points and then the other's."""
@@ -79,6 +85,14 @@ class Keypoints:
         return len(self.words)
 
 
-def stored_rows(data: bytes) -> np.ndarray:
-    """Stored points as (n, 5) uint64, without a copy: four words of bits, then the frame as four uint16."""
+def indexed_rows(references: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """Those of some references' stored points that the index takes, as (n, 5) uint64, and how many each one has."""
+    rows = _stored_rows(b"".join(references))
+    (indexed,) = (rows[:, 4] & np.uint64(INDEXED)).nonzero()
+    ends = np.cumsum([0, *map(len, references)]) // STORED_BYTES
+    return rows.take(indexed, axis=0), np.diff(indexed.searchsorted(ends))
+
+
+def _stored_rows(data: bytes) -> np.ndarray:
+    """(n, 5) uint64, without a copy: four words of bits, then the frame as four uint16."""
     return np.frombuffer(data, np.uint64).reshape(-1, STORED_BYTES // 8)

@@ -2,33 +2,48 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from bitprint.features.description import Description
-from bitprint.features.descriptor import to_bits
+from bitprint.features.descriptor import to_words
 from bitprint.features.gradients import LENGTH, PATCH, pool_gradients
+from bitprint.features.keypoints import ANGLE, OCTAVE, Keypoints
 from bitprint.features.orientation import orient
 from bitprint.features.peaks import find_peaks
 from bitprint.features.smoothing import smooth
 from bitprint.images import Picture, fit_size, resize
+from bitprint.images.levels import histogram_of
 from bitprint.model import Model
 
 STEP = math.sqrt(2)  # between levels; a patch still matches one that is half a step off
 SMALLEST_SIDE = 20  # a level narrower than a patch describes nothing
 SMALLEST_EXTENT = 26
+LEAST_GAMMA = 0.4  # a steeper curve would raise only noise
 
 
 class Patches(NamedTuple):
-    """Keypoints before they have bits. The first four are as in `Description`; `gradients` is (n, 128) float32."""
+    """Keypoints before they have bits, level by level. The first four are as in `Description`.
+
+    Attributes:
+        gradients: (n, 128) float32.
+        counts: how many of the points each level gave, from the coarsest on. Each gave its best first.
+    """
 
     points: np.ndarray
     scales: np.ndarray
     angles: np.ndarray
     strengths: np.ndarray
     gradients: np.ndarray
+    counts: list[int]
+
+    def keypoints(self, model: Model) -> Keypoints:
+        """With their weighted descriptors."""
+        frames = np.empty((len(self.points), 4), np.float32)
+        frames[:, :2], frames[:, OCTAVE], frames[:, ANGLE] = self.points + 0.5, np.log2(self.scales), self.angles
+        return Keypoints(to_words(self.gradients, model.descriptor), frames)
 
 
 @dataclass
@@ -50,20 +65,18 @@ class Pyramid:
     def __init__(self, picture: Picture, scale: float, model: Model) -> None:
         self.picture, self.scale, self.model = picture, scale, model
         self._levels: dict[int, Level] = {}
-        self._gamma: float | None = None
+        self._median: int | None = None
 
-    def describe(self, count: int, finest: int = 0) -> Description:
+    def describe(self, count: int, finest: int = 0) -> Keypoints:
         """The points that bring the total on levels `finest` and up to `count`."""
-        points, scales, angles, energy, pooled = self.measure(count, finest)
-        packed = to_bits(pooled, self.model.descriptor)
-        return Description(packed, 8 * packed.shape[1], points, scales, angles, energy, self.picture.size, "native")
+        return self.measure(count, finest).keypoints(self.model)
 
     def measure(self, count: int, finest: int = 0) -> Patches:
         """As `describe`, before the bits."""
         levels, done, ratio = self._build(finest), 0, self.model.detector.coarser_level_share
         room = min(count, sum(len(level.peaks) for level in levels))
         frames, pooled, energy = (np.empty(shape, np.float32) for shape in ((room, 3), (room, LENGTH), room))
-        steps = np.empty((room, 2), np.float32)
+        steps, counts = np.empty((room, 2), np.float32), []
         for depth in reversed(range(len(levels))):  # from the coarsest, so that what one cannot use passes to the next
             level = levels[depth]
             share = ratio**depth * (1 - ratio) / (1 - ratio ** (depth + 1))
@@ -74,21 +87,19 @@ class Pyramid:
             steps[new] = self.picture.size[0] / level.pixels.shape[1], self.picture.size[1] / level.pixels.shape[0]
             level.taken += len(peaks)
             count -= level.taken
+            counts.append(len(peaks))
         frames, steps = frames[:done], steps[:done]
         scales = PATCH * np.sqrt(steps[:, 0] * steps[:, 1])
-        return Patches((frames[:, :2] + 0.5) * steps - 0.5, scales, frames[:, 2].copy(), energy[:done], pooled[:done])
+        points = (frames[:, :2] + 0.5) * steps - 0.5
+        return Patches(points, scales, frames[:, 2].copy(), energy[:done], pooled[:done], counts)
 
     def _brightened(self, grey: np.ndarray) -> np.ndarray:
         """A dark picture under a gamma curve. The first level that is made sets the curve for all."""
-        if self._gamma is None:
-            sample, target = np.sort(grey[::8, ::8].ravel()), self.model.detector.darkest_median_levels
-            median = max(int(sample[len(sample) // 2]), 1)
-            self._gamma = max(math.log(target / 255) / math.log(median / 255), 0.4) if median < target else 1
-        return (
-            grey
-            if self._gamma == 1
-            else cv2.LUT(grey, (255.5 * np.linspace(0, 1, 256) ** self._gamma).astype(np.uint8))
-        )
+        if self._median is None:
+            counts = histogram_of(grey, (-(-grey.shape[1] // 8), -(-grey.shape[0] // 8))).cumsum()
+            self._median = int(counts.searchsorted(counts[-1] // 2, "right"))
+        target = self.model.detector.darkest_median_levels
+        return grey if self._median >= target else cv2.LUT(grey, _gamma_curve(max(self._median, 1), target))
 
     def _build(self, finest: int) -> list[Level]:
         levels: list[Level] = []
@@ -103,3 +114,10 @@ class Pyramid:
                 pixels = smooth(grey)
                 self._levels[number] = Level(pixels, find_peaks(pixels, self.model.detector))
             levels.append(self._levels[number])
+
+
+@cache
+def _gamma_curve(median: int, target: float) -> np.ndarray:
+    """(256,) uint8: the table that takes one grey level to another."""
+    gamma = max(math.log(target / 255) / math.log(median / 255), LEAST_GAMMA)
+    return (255.5 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import reduce
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,18 @@ from bitprint.model import Model
 from bitprint.model.settings import References
 
 
+class Described(NamedTuple):
+    """A reference's points, on its canvas. The index takes the first `indexed` of them."""
+
+    points: Keypoints
+    indexed: int
+    plain: bool = False  # whether it is plain artwork
+
+    def to_bytes(self) -> bytes:
+        """As a gallery stores them."""
+        return self.points.to_bytes(self.indexed, self.plain)
+
+
 def working_scale(size: tuple[float, float], extent: float, tuned: References) -> float:
     """The scale that brings content of a size to an extent, within the limits on enlarging and on strips."""
     own = math.sqrt(size[0] * size[1])
@@ -22,46 +35,68 @@ def working_scale(size: tuple[float, float], extent: float, tuned: References) -
     return min(min(extent, largest) / own, tuned.longest_side_px * max(1, extent / tuned.extent_px) / max(size))
 
 
-def describe_reference(picture: Picture, model: Model, detail: bool = False) -> Keypoints:
-    """A reference's points, on its canvas. With `detail`, a large picture is described more finely."""
-    tuned, to_canvas = model.references, CANVAS / max(picture.size)
+def describe_reference(picture: Picture, model: Model, detail: bool = False) -> Described:
+    """With `detail`, a large picture is described more finely."""
+    tuned = model.references
     usual = working_scale(picture.size, tuned.extent_px, tuned)
     zoom = working_scale(picture.size, tuned.extent_px * tuned.detail_zoom, tuned) / usual if detail else 1
     grey, count = picture.grey(fit_size(picture.size, min(usual, 1))), round(tuned.points * zoom**2)
     layout = layout_of(grey, model.artwork)
     if layout.ground is None:
-        return Keypoints.of(Pyramid(picture, usual * zoom, model).describe(count), to_canvas)
+        points = _best_first(Pyramid(picture, usual * zoom, model), count).scaled(CANVAS / max(picture.size))
+        return Described(points, round(tuned.indexed_share * count))
 
-    left, top, right, bottom = (np.array(layout.content) * (picture.size * 2)).tolist()
+    content = _Content(picture, layout, model)
     simple = layout.plain and not detail and _count_marks(grey, layout.ground, model) < tuned.many_marks
-    scale = working_scale(
-        (right - left, bottom - top), tuned.plain_extent_px if simple else tuned.extent_px * zoom, tuned
-    )
-    grey = picture.grey(fit_size(picture.size, min(scale, 1)))
-    step = max(picture.size) / max(grey.shape)
-    x, y = int(left / step), int(top / step)
-    content = grey[y : math.ceil(bottom / step), x : math.ceil(right / step)]
-    margin = round(tuned.margin_share * math.sqrt(content.size))
-    padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=layout.ground)
+    if simple:
+        views, share = list(content.views(tuned.plain_extent_px, tuned.plain_points, tuned.plain_view_points)), 1.0
+    else:
+        views, share = list(content.views(tuned.extent_px * zoom, count, tuned.view_points)), tuned.indexed_share
+    indexed = [points.take(slice(round(share * wanted))) for points, wanted in views]
+    others = [points.take(slice(round(share * wanted), None)) for points, wanted in views]
+    return Described(reduce(Keypoints.joined, indexed + others), sum(map(len, indexed)), layout.plain)
 
-    def described(view: np.ndarray, scale: float, count: int) -> Keypoints:
-        down, across = np.divide(padded.shape, view.shape)
-        homography = np.array([[across, 0, x - margin], [0, down, y - margin], [0, 0, 1 / (step * to_canvas)]])
-        found = Keypoints.of(Pyramid(load(view), scale * step, model).describe(count))
-        return found.carried(homography, (picture.size[0] * to_canvas, picture.size[1] * to_canvas))
 
-    coarse = working_scale((right - left, bottom - top), tuned.view_extent_px, tuned)
-    views = [described(view, coarse, tuned.view_points) for view in _further_views(padded, layout, model)]
-    return reduce(Keypoints.joined, views, described(padded, scale, tuned.plain_points if simple else count))
+class _Content(NamedTuple):
+    """The part of a picture that is not its even ground."""
+
+    picture: Picture
+    layout: Layout
+    model: Model
+
+    def views(self, extent: float, count: int, further_count: int) -> Iterator[tuple[Keypoints, int]]:
+        """The points of each view, best first, and how many were sought. The first view is the content as it is."""
+        picture, tuned, to_canvas = self.picture, self.model.references, CANVAS / max(self.picture.size)
+        left, top, right, bottom = (np.array(self.layout.content) * (picture.size * 2)).tolist()
+        fine, coarse = (working_scale((right - left, bottom - top), to, tuned) for to in (extent, tuned.view_extent_px))
+        grey = picture.grey(fit_size(picture.size, min(fine, 1)))
+        step = max(picture.size) / max(grey.shape)
+        x, y = int(left / step), int(top / step)
+        content = grey[y : math.ceil(bottom / step), x : math.ceil(right / step)]
+        margin = round(tuned.margin_share * math.sqrt(content.size))
+        padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=self.layout.ground)
+        further = [(view, coarse, further_count) for view in _further_views(padded, self.layout, self.model)]
+        for view, scale, wanted in [(padded, fine, count), *further]:
+            down, across = np.divide(padded.shape, view.shape)
+            homography = np.array([[across, 0, x - margin], [0, down, y - margin], [0, 0, 1 / (step * to_canvas)]])
+            found = _best_first(Pyramid(load(view), scale * step, self.model), wanted)
+            yield found.carried(homography, (picture.size[0] * to_canvas, picture.size[1] * to_canvas)), wanted
+
+
+def _best_first(pyramid: Pyramid, count: int) -> Keypoints:
+    """In an order in which any first part has its share of each level."""
+    patches = pyramid.measure(count)
+    ranks = np.concatenate([np.empty(0), *((np.arange(taken) + 0.5) / max(taken, 1) for taken in patches.counts)])
+    return patches.keypoints(pyramid.model).take(np.argsort(ranks, kind="stable"))
 
 
 def _count_marks(grey: np.ndarray, ground: int, model: Model) -> int:
     """How many separate marks lie on the ground: a logo has a few, and text has many."""
-    return cv2.connectedComponents(not_ground(grey, ground, 4 * model.artwork.ground_tolerance_levels))[0] - 1
+    return cv2.connectedComponents(not_ground(grey, ground, model.artwork.mark_levels))[0] - 1
 
 
 def _further_views(grey: np.ndarray, layout: Layout, model: Model) -> Iterator[np.ndarray]:
-    """Artwork as photos also show it: light on dark, in one ink, and at a slant. Only what stands on white has them."""
+    """As photos also show it. Plain artwork is seen negative, in one ink and at a slant; a pack on white at a slant."""
     tuned, (height, width) = model.references, grey.shape
     assert layout.ground is not None
     if layout.plain:
@@ -72,8 +107,6 @@ def _further_views(grey: np.ndarray, layout: Layout, model: Model) -> Iterator[n
     if layout.plain:
         marks = cv2.absdiff(grey, np.full_like(grey, layout.ground))
         silhouette = cv2.convertScaleAbs(marks, alpha=tuned.silhouette_gain * 255 / max(int(marks.max()), 1))
-        if (
-            cv2.absdiff(silhouette, cv2.normalize(marks, None, 0, 255, cv2.NORM_MINMAX)).mean()
-            > 0.2 * silhouette.mean()
-        ):
+        change = cv2.absdiff(silhouette, cv2.normalize(marks, None, 0, 255, cv2.NORM_MINMAX))
+        if change.mean() > tuned.new_silhouette_share * silhouette.mean():
             yield from (silhouette, ~silhouette)

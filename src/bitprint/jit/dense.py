@@ -12,11 +12,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bitprint.jit.bits import WORD, address
-from bitprint.jit.compiler import f32, frozen, kernel
+from bitprint.jit.compiler import f32, frozen, inlined, kernel
+from bitprint.jit.vectors import FLOAT, has_feature, spread
 from bitprint.model.network import SLAB, Layer, Network
 
-ROWS = 3  # of the input, computed together: their sums fill the registers of AVX2
-VECTOR = ir.VectorType(ir.FloatType(), SLAB)
+ROWS = 6  # of the input, computed together
+VECTOR = ir.VectorType(FLOAT, SLAB)
 ONE_TAP = frozen(np.zeros(1, np.int64))
 
 
@@ -43,14 +44,20 @@ def apply(
     return outputs
 
 
+@inlined
+def _three(rows: np.ndarray, first: int) -> tuple[int, int, int]:
+    """The last row stands in for those past it."""
+    last = len(rows) - 1
+    return rows[min(first, last)], rows[min(first + 1, last)], rows[min(first + 2, last)]
+
+
 @kernel
 def _apply(
     inputs: np.ndarray, rows: np.ndarray, taps: np.ndarray, slabs: np.ndarray, floor: float, outputs: np.ndarray
 ) -> None:
-    last = len(rows) - 1
     for slab in range(len(slabs)):
         for i in range(0, len(rows), ROWS):
-            chosen = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)]
+            chosen = _three(rows, i) + _three(rows, i + 3)
             _multiply(inputs, chosen, taps, slabs, slab, f32(floor), outputs)
 
 
@@ -66,31 +73,29 @@ def _multiply(_: Any, inputs: Any, rows: Any, taps: Any, slabs: Any, slab: Any, 
         def at(position: int, index: Any, element: Any) -> Any:
             return address(context, builder, signature.args[position], arguments[position], index, element)
 
-        def spread(value: Any) -> Any:
-            first = builder.insert_element(ir.Constant(VECTOR, None), value, WORD(0))
-            return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), SLAB), None))
+        def multiply(chosen: list[Any]) -> None:
+            sums = [cgutils.alloca_once_value(builder, builder.load(bias, align=4)) for _ in chosen]
+            with cgutils.for_range(builder, length(2, 0)) as tap:
+                offset = builder.load(at(2, tap.index, WORD))
+                starts = [at(0, builder.mul(builder.add(row, offset), width), FLOAT) for row in chosen]
+                first = builder.gep(bias, [builder.add(builder.mul(tap.index, width), WORD(1))])
+                with cgutils.for_range(builder, width) as k:
+                    weights = builder.load(builder.gep(first, [k.index]), align=4)
+                    for start, total in zip(starts, sums, strict=True):
+                        value = spread(builder, builder.load(builder.gep(start, [k.index])), SLAB)
+                        term = builder.fmul(value, weights, flags=["contract"])
+                        builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            for row, total in zip(chosen, sums, strict=True):
+                place = builder.add(builder.mul(row, length(6, 1)), builder.mul(arguments[4], WORD(SLAB)))
+                value = builder.load(total)
+                value = builder.select(builder.fcmp_ordered(">", value, least), value, least)
+                builder.store(value, at(6, place, VECTOR), align=4)
 
-        width, chosen = length(0, 1), cgutils.unpack_tuple(builder, arguments[1])
+        width, least = length(0, 1), spread(builder, arguments[5], SLAB)
         bias = at(3, builder.mul(builder.mul(arguments[4], length(3, 1)), WORD(SLAB)), VECTOR)
-        sums = [cgutils.alloca_once_value(builder, builder.load(bias, align=4)) for _ in chosen]
-        with cgutils.for_range(builder, length(2, 0)) as tap:
-            offset = builder.load(at(2, tap.index, WORD))
-            starts = [at(0, builder.mul(builder.add(row, offset), width), ir.FloatType()) for row in chosen]
-            first = builder.gep(bias, [builder.add(builder.mul(tap.index, width), WORD(1))])
-            with cgutils.for_range(builder, width) as k:
-                weights = builder.load(builder.gep(first, [k.index]), align=4)
-                for start, total in zip(starts, sums, strict=True):
-                    term = builder.fmul(
-                        spread(builder.load(builder.gep(start, [k.index]))), weights, flags=["contract"]
-                    )
-                    builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        least = spread(arguments[5])
-        for row, total in zip(chosen, sums, strict=True):
-            place = builder.add(builder.mul(row, length(6, 1)), builder.mul(arguments[4], WORD(SLAB)))
-            value = builder.load(total)
-            builder.store(
-                builder.select(builder.fcmp_ordered(">", value, least), value, least), at(6, place, VECTOR), align=4
-            )
+        together = ROWS if has_feature(context, "avx512f") else ROWS // 2  # as many sums as the registers hold
+        for first in range(0, ROWS, together):
+            multiply(cgutils.unpack_tuple(builder, arguments[1])[first : first + together])
         return context.get_dummy_value()
 
     return types.none(inputs, rows, taps, slabs, types.int64, types.float32, outputs), emit

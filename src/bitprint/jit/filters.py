@@ -8,9 +8,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bitprint.jit.bits import WORD, address
+from bitprint.jit.vectors import FLOAT, spread
 
 RUN = 32  # values that are summed together: two registers of AVX-512, four of AVX2, or eight of NEON
-FLOATS = ir.VectorType(ir.FloatType(), RUN)
+FLOATS = ir.VectorType(FLOAT, RUN)
 
 
 @intrinsic
@@ -31,8 +32,7 @@ def weigh_runs(_: Any, source: Any, starts: Any, shift: Any, weights: Any, targe
             start = builder.add(builder.load(pointer(1, tap.index, WORD)), arguments[2])
             run = builder.load(pointer(0, start, stored), align=1)
             run = run if stored == FLOATS else builder.uitofp(run, FLOATS)
-            weight = builder.insert_element(FLOATS(None), builder.load(pointer(3, tap.index, FLOATS.element)), WORD(0))
-            weight = builder.shuffle_vector(weight, weight, ir.VectorType(ir.IntType(32), RUN)(None))
+            weight = spread(builder, builder.load(pointer(3, tap.index, FLOAT)), RUN)
             term = builder.fmul(run, weight, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         builder.store(builder.load(total), pointer(4, arguments[5], FLOATS), align=4)

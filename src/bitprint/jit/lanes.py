@@ -14,36 +14,26 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from bitprint.jit.bits import WORD, address
+from bitprint.jit.vectors import FLOAT, INT, call, spread
 
 WIDTH = 8
-INT = ir.IntType(32)
-FLOATS, INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(INT, WIDTH)
+FLOATS, INTS = ir.VectorType(FLOAT, WIDTH), ir.VectorType(INT, WIDTH)
 FUSE = ("contract",)
 
 lanes = type("Lanes", (types.Type,), {})("Lanes")
 register_model(type(lanes))(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), None)
-    return builder.shuffle_vector(builder.insert_element(empty, value, INT(0)), empty, ir.Constant(INTS, None))
-
-
 def _operands(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
     return [
-        value if kind == lanes else _spread(builder, context.cast(builder, value, kind, types.float32))
+        value if kind == lanes else spread(builder, context.cast(builder, value, kind, types.float32), WIDTH)
         for kind, value in zip(signature.args, arguments, strict=True)
     ]
 
 
 def _lanewise(build: Callable[..., Any]) -> Callable[..., Any]:
     """Code that applies `build(builder, *vectors)`, with any plain number spread over the lanes first."""
-    return lambda context, builder, *call: build(builder, *_operands(context, builder, *call))
-
-
-def _call(builder: Any, name: str, vector: Any) -> Any:
-    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), f"llvm.{name}.v8f32")
-    return builder.call(function, [vector])
+    return lambda context, builder, *rest: build(builder, *_operands(context, builder, *rest))
 
 
 def _pick(builder: Any, test: str, a: Any, b: Any) -> Any:
@@ -83,13 +73,13 @@ def smaller(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def root(_: Any, a: Any) -> Any:
     """root(a): the square root, lane by lane."""
-    return lanes(a), _lanewise(lambda builder, a: _call(builder, "sqrt", a))
+    return lanes(a), _lanewise(lambda builder, a: call(builder, "sqrt", a))
 
 
 @intrinsic
 def magnitude(_: Any, a: Any) -> Any:
     """magnitude(a): the absolute value, lane by lane."""
-    return lanes(a), _lanewise(lambda builder, a: _call(builder, "fabs", a))
+    return lanes(a), _lanewise(lambda builder, a: call(builder, "fabs", a))
 
 
 @intrinsic
@@ -129,12 +119,6 @@ def shifted(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def last(_: Any, a: Any) -> Any:
-    """last(a): the last lane."""
-    return types.float32(a), _lanewise(lambda builder, a: builder.extract_element(a, INT(WIDTH - 1)))
-
-
-@intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """load(array, i): elements i to i + 7 of a float32 array."""
 
@@ -165,7 +149,7 @@ def bilinear(_: Any, image: Any, xs: Any, ys: Any) -> Any:
         height, width = cgutils.unpack_tuple(builder, pixels.shape)
 
         def split(position: Any, length: Any) -> tuple[Any, Any]:
-            edge = _spread(builder, builder.sitofp(length, ir.FloatType()))
+            edge = spread(builder, builder.sitofp(length, FLOAT), WIDTH)
             edge = builder.fmul(builder.fsub(edge, FLOATS([1.0] * WIDTH)), FLOATS([1 - 2**-20] * WIDTH))
             inside = _pick(builder, "<", _pick(builder, ">", position, ir.Constant(FLOATS, None)), edge)
             whole = builder.fptosi(inside, INTS)
@@ -175,7 +159,7 @@ def bilinear(_: Any, image: Any, xs: Any, ys: Any) -> Any:
             return builder.fadd(a, builder.fmul(builder.fsub(b, a), share, flags=FUSE), flags=FUSE)
 
         (column, across), (row, down) = split(arguments[1], width), split(arguments[2], height)
-        flat = builder.add(builder.mul(row, _spread(builder, builder.trunc(width, INT))), column)
+        flat = builder.add(builder.mul(row, spread(builder, builder.trunc(width, INT), WIDTH)), column)
         offsets = [builder.zext(builder.extract_element(flat, INT(k)), WORD) for k in range(WIDTH)]
         rows = []
         for start in (pixels.data, builder.gep(pixels.data, [width])):
@@ -183,7 +167,7 @@ def bilinear(_: Any, image: Any, xs: Any, ys: Any) -> Any:
             for k, offset in enumerate(offsets):
                 pointer = builder.bitcast(builder.gep(start, [offset]), ir.DoubleType().as_pointer())
                 pairs = builder.insert_element(pairs, builder.load(pointer, align=4), INT(k))
-            both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * WIDTH))
+            both = builder.bitcast(pairs, ir.VectorType(FLOAT, 2 * WIDTH))
             left, right = (builder.shuffle_vector(both, both, INTS(list(range(k, 2 * WIDTH, 2)))) for k in (0, 1))
             rows.append(blend(left, right, across))
         return blend(rows[0], rows[1], down)

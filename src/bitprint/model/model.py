@@ -13,7 +13,7 @@ from bitprint.model.network import Layer, Network
 from bitprint.model.passes import Passes
 
 FITTED_FILE = Path(__file__).with_name("fitted.npz")
-NETWORKS = ("descriptor", "evidence", "sameness")
+NETWORKS = {"descriptor": np.float16, "evidence": np.float32, "sameness": np.float32}  # and how each is saved
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +50,13 @@ class Model:
     colour: tuned.Colour = tuned.Colour()
     rivals: tuned.Rivals = tuned.Rivals()
     twins: tuned.Twins = tuned.Twins()
-    version: int = 2
+    version: int = 3
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:
         digest = hashlib.sha256(repr((self.detector, self.artwork, self.references)).encode())
         for layer in self.descriptor:
-            digest.update(layer.slabs.data)
+            digest.update(np.ascontiguousarray(layer.weights, np.float32).data)
         object.__setattr__(self, "fingerprint", digest.hexdigest()[:16])
 
     @classmethod
@@ -65,15 +65,15 @@ class Model:
         with np.load(path) as arrays:
             networks: dict[str, Any] = {}
             for name in NETWORKS:
-                tables = [arrays[key] for key in arrays.files if key.startswith(name)]
+                tables = [arrays[key].astype(np.float32) for key in arrays.files if key.startswith(name)]
                 networks[name] = tuple(Layer(table[1:], table[0]) for table in tables)
             return cls(**networks, null=tuned.Null(*map(tuple, arrays["null"].tolist())))
 
     def save(self, path: Path) -> None:
-        """Write the fitted part. Each layer is one float32 table: its bias, and then its weights."""
+        """Write the fitted part. Each layer is one table: its bias, and then its weights."""
         tables: dict[str, Any] = {
-            f"{name}{number}": np.vstack([layer.bias, layer.weights]).astype(np.float32)
-            for name in NETWORKS
+            f"{name}{number}": np.vstack([layer.bias, layer.weights]).astype(precision)
+            for name, precision in NETWORKS.items()
             for number, layer in enumerate(getattr(self, name))
         }
         np.savez(path, null=np.array(self.null), **tables)

@@ -27,7 +27,7 @@ class Passes(NamedTuple):
     # Settles most photos that are taken of one thing.
     quick: Pass = Pass(
         finest_level=1,
-        points=140,
+        points=120,
         probes=3,
         candidates=1,
         tested=1,
@@ -39,8 +39,8 @@ class Passes(NamedTuple):
     # On the same decode.
     closer: Pass = Pass(
         finest_level=-1,
-        points=420,
-        probes=6,
+        points=400,
+        probes=5,
         candidates=2,
         tested=1,
         least_score=1.0,
@@ -49,7 +49,7 @@ class Passes(NamedTuple):
         final_log_odds=0.0,
     )
     full: Pass = Pass(
-        finest_level=-2, points=1100, probes=9, candidates=8, tested=3, least_score=0.2, least_rarity=1.6, retries=True
+        finest_level=-2, points=1000, probes=7, candidates=8, tested=3, least_score=0.6, least_rarity=1.6, retries=True
     )
     # For large photos, in which a readable object can be small.
     deep: Pass = Pass(
@@ -59,10 +59,10 @@ class Passes(NamedTuple):
     enlarged: Pass = Pass(
         finest_level=-3,
         points=1600,
-        probes=7,
+        probes=5,
         candidates=8,
         tested=3,
-        least_score=0.2,
+        least_score=0.6,
         least_rarity=1.6,
         most_enlargement=2.1,
         last_resort=True,

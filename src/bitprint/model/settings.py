@@ -30,6 +30,7 @@ class Artwork(NamedTuple):
 
     sample_side_px: int = 96  # at which the ground is sought
     ground_tolerance_levels: int = 12
+    mark_levels: int = 48  # by which a mark stands out from it
     ringing_share: float = 0.07  # of the strongest contrast with the ground: fainter marks may be a JPEG's ringing
     even_rim_share: float = 0.6  # of the rim that must be ground; a tight crop touches the rest
     flat_share: float = 0.8  # plain artwork has this share of its pixels in a few tones
@@ -41,10 +42,11 @@ class Artwork(NamedTuple):
 class References(NamedTuple):
     """Describing a reference, and what is kept of it."""
 
-    points: int = 480  # at 40 bytes each, the index stays under 20 kB a reference
+    points: int = 480
+    indexed_share: float = 0.6  # of them, at 24 bytes each, keeps the index under 8 kB a reference
     fewest_points: int = 8
     extent_px: int = 400
-    plain_extent_px: int = 200  # plain artwork has nothing finer to show, and is mostly seen small
+    plain_extent_px: int = 170  # plain artwork has nothing finer to show, and is mostly seen small
     longest_side_px: int = 1200  # of a strip
     enlargement: float = 1.42  # of a small reference; any more, and the finest level would hold only blur
     small_extent_px: int = 200  # but an icon is enlarged to this
@@ -53,8 +55,10 @@ class References(NamedTuple):
     plain_points: int = 240
     many_marks: int = 30  # plain artwork with this many separate marks is text, and is described like any picture
     view_extent_px: int = 200  # of each further view of artwork: its negative, its silhouette, and slanted ones
-    view_points: int = 140
+    view_points: int = 130
+    plain_view_points: int = 200
     silhouette_gain: float = 4.0  # marks with over a quarter of the strongest contrast are all in one ink
+    new_silhouette_share: float = 0.2  # of its ink, by which it must differ from the picture to be worth a view
     slant_share: float = 0.62  # the width or the height of a slanted view
     detail_zoom: float = 3.0  # how many times finer a reference with `detail` is described and kept
     copy_side_px: int = 1024
@@ -86,7 +90,7 @@ class Rating(NamedTuple):
 class Index(NamedTuple):
     """The tree of centres, and the search in it."""
 
-    leaf_size: int = 64  # descriptors, when the tree is made
+    leaf_size: int = 80  # descriptors, when the tree is made
     sample_a_leaf: int = 16  # descriptors that the clustering sees; more did not find more neighbours
     sample_a_centre: int = 100  # and at most this many for each centre above the leaves
     rounds: int = 4  # of assigning descriptors and moving centres; the first ones do nearly all the good
@@ -107,16 +111,19 @@ class Votes(NamedTuple):
 
     farthest_background_bits: int = 88  # among few references the last neighbour is far away, whatever the point
     least_gap_bits: int = 3  # by which a neighbour must beat the background to vote
-    full_gap_bits: int = 30  # a wider gap adds no more, so that no single point decides
+    full_gap_bits: int = 26  # a wider gap adds no more, so that no single point decides
     distinct: Likeness = Likeness(44, 0.15)  # a little of it keeps a family of reprints from cancelling out
     family: Likeness = Likeness(72, 1.0)  # much of it finds all that share a design, however many they are
     least_votes: int = 3
     seeds: int = 12  # a reference's strongest votes, each of which is tried as the pose
     pose_slack: float = 0.62  # between two votes' turns and zooms, as complex ratios: about 36 degrees, or 1.8 times
-    place_slack_share: float = 0.3  # how far a vote may land from where the seed puts it, of the way between them
-    same_spot_patches: float = 0.2  # a vote this near the seed
+    place_slack_share: float = 0.35  # how far a vote may land from where the seed puts it, of the way between them
+    same_spot_patches: float = 0.35  # a vote this near the seed
     same_spot_weight: float = 0.2  # counts for this much of its weight
     seed_weight: float = 0.8  # the seed's own vote counts for this much, and no more than those that agree with it
+    upright_rad: float = 0.5  # most objects are turned less than this, and most chance poses more,
+    turned_weight: float = 0.7  # so a pose that is turned further counts for this much
+    artwork_weight: float = 1.7  # plain artwork has few points in each of its views, so each counts for more
     leading_share: float = 0.2  # a candidate with less of the best one's score is passed over
 
 
@@ -135,7 +142,7 @@ class Pose(NamedTuple):
     perspective_stiffness: float = 25.0
     trust_span_bits: float = 32  # a pair is trusted fully half of this below the background, and least as far above
     least_trust: float = 0.15
-    hopeless_trust: float = 1.0  # with less than this in all the pairs that a fit explains, there is no next round
+    hopeless_trust: float = 1.4  # with less than this in all the pairs that a fit explains, there is no next round
     most_stretch: float = 6  # of one direction against the other: a view from about 80 degrees
     least_depth_share: float = 0.25  # no corner is taken to be nearer than this, of the distance to the inliers
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bitprint.features.keypoints import Keypoints, stored_rows
+from bitprint.features.keypoints import Keypoints, indexed_rows
 from bitprint.model import Model
 from bitprint.recognition.catalogue import Selection
 from bitprint.recognition.preparing import Prepared
@@ -20,7 +20,7 @@ class MemoryCatalogue:
     def __init__(self, references: Iterable[tuple[str, Prepared]], model: Model) -> None:
         self.model, self._references = model, dict(enumerate(references, 1))
         points = [(number, prepared.points) for number, (_, prepared) in self._references.items()]
-        words = stored_rows(b"".join(data for _, data in points))[:, :4]
+        words = indexed_rows([data for _, data in points])[0][:, :4]
         tree = Tree.fit(words[:: model.index.leaf_size // model.index.sample_a_leaf].copy(), len(words), model.index)
         self._index = Index(
             tree, (Segment.build(tree, points, model.index.filing_beam),), np.arange(len(points) + 1) > 0

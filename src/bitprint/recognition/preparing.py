@@ -30,22 +30,24 @@ def prepare(picture: Picture, model: Model, detail: bool = False) -> Prepared:
     """Describe a reference, rate it, and make its copy."""
     tuned = model.references
     copy = picture.rgb(picture.size_within(round(tuned.copy_side_px * (tuned.detail_zoom if detail else 1))))
-    points = describe_reference(picture, model, detail)
+    described = describe_reference(picture, model, detail)
+    points = described.points
     if len(points) < tuned.fewest_points:
         raise FeaturelessError(f"{picture.name}: nothing to describe: the picture is blank, too plain or too small")
     quality, reasons = rate(picture, points, picture.size, model)
     files = _thumbnail_of(copy, model), encode_jpeg(copy, tuned.copy_quality)
     return Prepared(
-        quality, reasons, picture.size, picture.digest, points.to_bytes(), picture.order_known, *files, detail
+        quality, reasons, picture.size, picture.digest, described.to_bytes(), picture.order_known, *files, detail
     )
 
 
 def redescribe(prepared: Prepared, model: Model) -> Prepared:
     """New points, thumbnail, quality and reasons, from the stored copy."""
     copy = load(prepared.jpeg)
-    thumbnail, points = _thumbnail_of(copy.rgb(), model), describe_reference(copy, model, prepared.detail)
+    thumbnail, described = _thumbnail_of(copy.rgb(), model), describe_reference(copy, model, prepared.detail)
+    points = described.points
     quality, reasons = rate(copy, points, prepared.size, model) if len(points) else (0, ("few points: 0",))
-    return replace(prepared, quality=quality, reasons=reasons, points=points.to_bytes(), thumbnail=thumbnail)
+    return replace(prepared, quality=quality, reasons=reasons, points=described.to_bytes(), thumbnail=thumbnail)
 
 
 def _thumbnail_of(copy: np.ndarray, model: Model) -> bytes:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from bitprint.features.descriptor import WORDS
 from bitprint.features.keypoints import Keypoints
 from bitprint.features.native import STEP, Pyramid
 from bitprint.images import Picture
@@ -13,11 +14,11 @@ from bitprint.model import Model
 from bitprint.model.passes import Pass
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.options import Options
-from bitprint.search.shortlist import LENGTH
+from bitprint.search.scan import LENGTH
 from bitprint.search.tags import distances_of
 from bitprint.verify.entry import Entry
 
-NO_POINTS = Keypoints(np.empty((0, 4), np.uint64), np.empty((0, 4), np.float32))
+NO_POINTS = Keypoints(np.empty((0, WORDS), np.uint64), np.empty((0, 4), np.float32))
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def describe(query: Query, effort: Pass) -> Keypoints:
     picture.decoded(scale * STEP ** -min(shared.finest_level, effort.finest_level))
     finest = max(effort.finest_level, min(0, math.ceil(math.log(scale / effort.most_enlargement, STEP))))
     count = round(effort.points * passes.points_kept ** (finest - effort.finest_level))
-    return Keypoints.of(query.pyramid.describe(count, finest))
+    return query.pyramid.describe(count, finest)
 
 
 def search(query: Query, fresh: Keypoints, probes: int) -> Query:

@@ -47,5 +47,5 @@ def straightened_points(alignment: Alignment, model: Model) -> Keypoints:
         zoom /= STEP
     frame = Frame(fit_size((round(width), round(height)), zoom), shift(*(low - margin)) @ scaling(1 / zoom))
     pixels = frame.pixels(alignment.photo, alignment.homography, model.overlay)
-    found = Keypoints.of(Pyramid(load(pixels), 1, model).describe(tuned.points))
+    found = Pyramid(load(pixels), 1, model).describe(tuned.points)
     return found.carried(alignment.homography @ frame.to_canvas, alignment.photo.size)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bitprint.search.scan import LENGTH
 from bitprint.search.segment import Segment
-from bitprint.search.shortlist import LENGTH
 from bitprint.search.tags import NO_NEIGHBOUR
 from bitprint.search.tree import Tree
 
@@ -20,13 +20,14 @@ class Index:
     alive: np.ndarray
 
     def neighbours(self, words: np.ndarray, probes: int, beam: int, allowed: np.ndarray | None = None) -> np.ndarray:
-        """(n, 16) uint64 tags of each descriptor's nearest ones, nearest first, from its `probes` nearest leaves.
+        """(n, 16) tags of each weighted descriptor's nearest postings in its `probes` nearest leaves, in order.
 
-        `beam` nodes are followed on each level above them. `allowed`, a bool for each id, takes the place of `alive`.
+        On each level above them as many nodes are followed, up to `beam`. `allowed`, a bool for each id, takes the
+        place of `alive`.
         """
         if not self.segments:
             return np.full((len(words), LENGTH), NO_NEIGHBOUR)
-        leaves = self.tree.descend(words, beam, probes)
+        leaves = self.tree.descend(words, min(beam, probes), probes)
         ids = self.alive if allowed is None else allowed
         return nearest_of([segment.search(words, leaves, ids) for segment in self.segments])
 

@@ -1,14 +1,15 @@
 """What the index knows of a descriptor besides its bits, in one 64-bit word.
 
 From the top: 8 bits of Hamming distance (zero in the index; a search fills them in, so that neighbours sort by it),
-28 of the reference's id, and the point's x (8), y (8), octave (6) and angle (6) on the reference's canvas.
+28 of the reference's id, the point's x (8), y (8) and octave (6) on the reference's canvas, its angle (5), and whether
+the reference is plain artwork (1).
 """
 
 import math
 
 import numpy as np
 
-from bitprint.features.keypoints import CANVAS, OCTAVES
+from bitprint.features.keypoints import CANVAS, OCTAVES, PLAIN
 from bitprint.jit import i64, inlined
 
 DISTANCE_SHIFT, OWNER_SHIFT = 56, 28
@@ -30,8 +31,8 @@ def owners_of(tags: np.ndarray) -> np.ndarray:
 def make_tag(owner: int, stored_frame: int) -> int:
     """The tag of a point, from the four 16-bit fields in which a gallery stores its frame."""
     frame = i64(stored_frame)
-    x, y, octave, angle = frame >> 8 & 255, frame >> 24 & 255, frame >> 42 & 63, frame >> 58 & 63
-    return i64(owner) << OWNER_SHIFT | x << 20 | y << 12 | octave << 6 | angle
+    x, y, octave, angle = frame >> 8 & 255, frame >> 24 & 255, frame >> 42 & 63, frame >> 59 & 31
+    return i64(owner) << OWNER_SHIFT | x << 20 | y << 12 | octave << 6 | angle << 1 | (frame & PLAIN > 0)
 
 
 @inlined
@@ -56,5 +57,11 @@ def background_of(neighbours: np.ndarray, i: int, farthest: int) -> int:
 def frame_of(tag: int) -> tuple[float, float, float, float]:
     """A tag's x, y, octave and angle."""
     bits = i64(tag)
-    x, y, octave, angle = (bits >> 20 & 255) + 0.5, (bits >> 12 & 255) + 0.5, (bits >> 6 & 63) + 0.5, (bits & 63) + 0.5
-    return x * (CANVAS / 256), y * (CANVAS / 256), octave * (OCTAVES / 64), angle * (math.tau / 64)
+    x, y, octave = (bits >> 20 & 255) + 0.5, (bits >> 12 & 255) + 0.5, (bits >> 6 & 63) + 0.5
+    return x * (CANVAS / 256), y * (CANVAS / 256), octave * (OCTAVES / 64), ((bits >> 1 & 31) + 0.5) * (math.tau / 32)
+
+
+@inlined
+def is_plain(tag: int) -> bool:
+    """Whether a tag's reference is plain artwork."""
+    return i64(tag) & 1 > 0

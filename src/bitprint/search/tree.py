@@ -6,43 +6,39 @@ from typing import Self
 
 import numpy as np
 
-from bitprint.jit import frozen, i64, inlined, kernel
-from bitprint.jit.bits import lowest_bit, popcount
-from bitprint.jit.blocks import BLOCK, block_distances, fill_row, mask_within
+from bitprint.jit import frozen, i64, kernel
+from bitprint.jit.bits import row256
 from bitprint.model import settings
 from bitprint.parallel import ordered_map
-from bitprint.search.shortlist import LENGTH, LONGEST_RUN, VACANT, admit, finish, parts, start
+from bitprint.search.scan import LONGEST_RUN, PADDING, Buffers, buffers, choose, chosen, measure
 
-WIDEST = 1000  # children of a node; past this, one more level is cheaper
+WORDS = 4  # of a centre
+FLAT, WIDEST = 256, 1000  # the most leaves that need one level, and children of a node that need no third
 
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes level by level, the root first and the leaves last.
+    """Nodes are numbered level by level: the root is 0, and the leaves come last.
 
     Attributes:
-        blocks: (n, 32, 32) uint8, the centres as `block_distances` reads them; each node's children start a block.
-        children: (inner nodes + 1, 2) int64, the number of each node's first child and of the block it is in.
+        centres: uint64, four words for each node but the root, and then PADDING.
+        starts: uint32; the children of inner node k have centres starts[k] up to starts[k + 1].
     """
 
-    blocks: np.ndarray
-    children: np.ndarray
+    centres: np.ndarray
+    starts: np.ndarray
 
     @classmethod
     def of(cls, families: Sequence[np.ndarray]) -> Self:
         """From the (n, 4) uint64 centres of each inner node's children, the root's first."""
-        steps = np.array([(1, 0)] + [(len(family), -(-len(family) // BLOCK)) for family in families], np.int64)
-        children = steps.cumsum(axis=0)
-        rows = np.zeros((children[-1, 1] * BLOCK, 4), np.uint64)
-        for family, block in zip(families, children[:-1, 1], strict=True):
-            rows[block * BLOCK : block * BLOCK + len(family)] = family
-        return cls(frozen(rows.view(np.uint8).reshape(-1, BLOCK, BLOCK).swapaxes(1, 2)), frozen(children))
+        centres = np.concatenate([*(family.ravel() for family in families), np.zeros(PADDING, np.uint64)])
+        return cls(frozen(centres), frozen(np.cumsum([0, *map(len, families)]), np.uint32))
 
     @classmethod
     def fit(cls, sample: np.ndarray, population: int, index: settings.Index) -> Self:
         """Cluster a (n, 4) uint64 sample of `population` descriptors. The same sample gives the same tree."""
         leaves = max(1.0, population / index.leaf_size)
-        depth = 1 if leaves <= 4 * BLOCK else 2 if leaves <= WIDEST**2 else 3
+        depth = 1 if leaves <= FLAT else 2 if leaves <= WIDEST**2 else 3
         sample = sample if len(sample) else np.zeros((1, 4), np.uint64)
         leaves_a_row = leaves / len(sample)
         groups, families = [sample], []
@@ -59,28 +55,27 @@ class Tree:
     @classmethod
     def from_words(cls, words: np.ndarray) -> Self:
         """View what `to_words` made."""
-        blocks, children = np.split(words[:-1], [int(words[-1]) * BLOCK * 4])
-        return cls(
-            frozen(blocks.view(np.uint8).reshape(-1, BLOCK, BLOCK)), frozen(children.view(np.int64).reshape(-1, 2))
-        )
+        centres, starts = np.split(words[:-1], [int(words[-1])])
+        return cls(frozen(centres), frozen(starts, np.uint32))
 
     def to_words(self) -> np.ndarray:
         """The tree as one uint64 array."""
-        parts = self.blocks, self.children, np.array([len(self.blocks)], np.int64)
-        return np.concatenate([part.ravel().view(np.uint64) for part in parts])
+        return np.concatenate([self.centres, self.starts, np.array([len(self.centres)], np.uint64)])
 
     @property
     def leaf_count(self) -> int:
         """How many leaves there are."""
-        return int(self.children[-1, 0]) - len(self.children) + 1
+        return int(self.starts[-1]) - len(self.starts) + 2
 
-    def descend(self, words: np.ndarray, beam: int = 1, probes: int = 1) -> np.ndarray:
+    def descend(self, words: np.ndarray, beam: int, probes: int) -> np.ndarray:
         """(n, probes) int32: each row's nearest leaves, found by following its `beam` nearest nodes. -1 fills gaps."""
-        leaves = np.empty((len(words), probes), np.int32)
-        distances = np.empty((1 + beam * LONGEST_RUN // BLOCK, BLOCK), np.uint8)
-        scratch = np.empty((BLOCK, BLOCK), np.uint8), distances, np.empty(LENGTH, np.int32), np.empty((2, LENGTH), int)
-        _descend(self.blocks, self.children, frozen(words).view(np.uint8), beam, *scratch, leaves)
-        return leaves
+        nodes, inner, first = np.zeros((len(words), 1), np.int32), len(self.starts) - 1, 0
+        while first < inner:
+            first = int(self.starts[first]) + 1
+            parents, nodes = nodes, np.empty((len(words), beam if first < inner else probes), np.int32)
+            offset = 1 if first < inner else 1 - inner
+            _nearest_children(self.centres, self.starts, frozen(words), parents, offset, buffers(), nodes)
+        return nodes
 
 
 def _split(rows: np.ndarray, share: float, below: int, index: settings.Index) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -98,7 +93,7 @@ def _split(rows: np.ndarray, share: float, below: int, index: settings.Index) ->
 
 
 def _nearest(centres: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return Tree.of([centres]).descend(rows).ravel()
+    return Tree.of([centres]).descend(rows, 1, 1).ravel()
 
 
 @kernel
@@ -117,65 +112,22 @@ def _move_centres(rows: np.ndarray, owner: np.ndarray, balance: np.ndarray, cent
             centres[centre, word] = new
 
 
-@inlined
-def _measure(blocks: np.ndarray, children: np.ndarray, nodes: np.ndarray, query: np.ndarray, out: np.ndarray) -> None:
-    """The distances to the nodes' children, in rows 1 on of `out`; in row 0, the least of each lane."""
-    fill_row(out, 0, 255)
-    row = 1
-    for node in nodes:
-        left = children[node + 1, 0] - children[node, 0]
-        for block in range(children[node, 1], children[node + 1, 1]):
-            block_distances(blocks, block, query, min(left, BLOCK), out, row)
-            row, left = row + 1, left - BLOCK
-
-
-@inlined
-def _choose(children: np.ndarray, nodes: np.ndarray, distances: np.ndarray, length: int, keys: np.ndarray) -> None:
-    """The keys of the `length` nearest children. As many lanes hold a distance under `limit`, so few more do."""
-    limit = -1  # the largest that too few lanes are within
-    for bit in range(7, -1, -1):
-        limit += (popcount(mask_within(distances, 0, limit + (1 << bit))) < length) << bit
-    (low, high), row = start(length), 1
-    for run, node in enumerate(nodes):
-        for first in range(0, children[node + 1, 0] - children[node, 0], BLOCK):
-            found = mask_within(distances, row, min(limit + 1, 255))
-            found &= (1 << min(children[node + 1, 0] - children[node, 0] - first, BLOCK)) - 1
-            while found:
-                lane = lowest_bit(found)
-                found &= found - 1
-                low, high, _ = admit(low, high, min(i64(distances[row, lane]), 254), run, first + lane)
-            row += 1
-    finish(low, high, keys)
-
-
 @kernel
-def _descend(
-    blocks: np.ndarray,
+def _nearest_children(
+    centres: np.ndarray,
+    starts: np.ndarray,
+    words: np.ndarray,
+    parents: np.ndarray,
+    offset: int,
+    scratch: Buffers,
     children: np.ndarray,
-    descriptors: np.ndarray,
-    beam: int,
-    query: np.ndarray,
-    distances: np.ndarray,
-    keys: np.ndarray,
-    nodes: np.ndarray,
-    leaves: np.ndarray,
 ) -> None:
-    """The two rows of `nodes` take turns to hold the nodes being followed."""
-    inner = len(children) - 1
-    for i in range(len(descriptors)):
-        for k in range(BLOCK):
-            fill_row(query, k, descriptors[i, k])
-        nodes[0, 0], side, followed = 0, 0, 1
-        while nodes[side, 0] < inner:
-            length = beam if children[nodes[side, 0], 0] < inner else leaves.shape[1]
-            _measure(blocks, children, nodes[side, :followed], query, distances)
-            _choose(children, nodes[side, :followed], distances, length, keys)
-            followed = 0
-            for k in range(LENGTH - length, LENGTH):
-                if keys[k] != VACANT:
-                    _, run, place = parts(keys[k])
-                    nodes[1 - side, followed] = children[nodes[side, run], 0] + place
-                    followed += 1
-            side = 1 - side
-        for k in range(leaves.shape[1]):
-            leaves[i, k] = nodes[side, k] - inner if k < followed else -1
+    """Fill each row of `children` with the places of the nearest centres under its parents, plus `offset`."""
+    for i in range(len(words)):
+        count = measure(centres, starts, WORDS, WORDS, parents, i, row256(words, i), scratch)
+        found = choose(count, children.shape[1], scratch)
+        for rank in range(found):
+            _, run, place = chosen(scratch, rank)
+            children[i, rank] = starts[parents[i, run]] + place + offset
+        for rank in range(found, children.shape[1]):
+            children[i, rank] = -1

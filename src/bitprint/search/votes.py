@@ -9,7 +9,7 @@ from bitprint.features.keypoints import ANGLE, OCTAVE, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.lanes import WIDTH, load, splat, total, where_above
 from bitprint.model.settings import Likeness, Votes
-from bitprint.search.tags import background_of, distance_of, frame_of, owner_of
+from bitprint.search.tags import background_of, distance_of, frame_of, is_plain, owner_of
 
 # Rows of the table of one reference's votes. (REAL, IMAGINARY) is the turn and zoom from reference to photo.
 PHOTO_X, PHOTO_Y, CANVAS_X, CANVAS_Y, REAL, IMAGINARY, REACH, WEIGHT = range(8)
@@ -67,6 +67,12 @@ def _cast(neighbours: np.ndarray, votes: Votes, likeness: Likeness, ballots: np.
 
 
 @inlined
+def _voter(ballot: int) -> tuple[int, int]:
+    """The point that cast a ballot, and which of its neighbours it is for."""
+    return (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
+
+
+@inlined
 def _tabulate(
     frames: np.ndarray,
     neighbours: np.ndarray,
@@ -76,7 +82,7 @@ def _tabulate(
     table: np.ndarray,
     column: int,
 ) -> None:
-    i, k = (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
+    i, k = _voter(ballot)
     x, y, octave, angle = frame_of(neighbours[i, k])
     zoom, turn = np.exp2(f32(frames[i, OCTAVE] - octave)), f32(frames[i, ANGLE] - angle)
     table[PHOTO_X, column], table[PHOTO_Y, column] = frames[i, X], frames[i, Y]
@@ -131,7 +137,7 @@ def _tally(
     found: np.ndarray,
 ) -> int:
     """Write a row of `found` for each reference with enough votes that agree, and return how many there are."""
-    row_count = end = 0
+    row_count, end, upright = 0, 0, math.cos(votes.upright_rad)
     while end < len(ballots):
         first, owner = end, ballots[end] >> VOTE_BITS + 8
         while end < len(ballots) and ballots[end] >> VOTE_BITS + 8 == owner:
@@ -146,10 +152,12 @@ def _tally(
                 table[row, column] = 0
         candidate = found[row_count]
         candidate[OWNER], candidate[SCORE] = owner, 0
+        prior = votes.artwork_weight if is_plain(neighbours[_voter(ballots[first])]) else 1.0
         for seed in range(min(count, votes.seeds + count // 16)):
             others, real, imaginary = _support(table, votes, count, seed)
             # A strong vote with no company is a chance resemblance, so the seed counts for no more than its support.
             score = others + min(others, votes.seed_weight * table[WEIGHT, seed])
+            score *= prior if real > upright * math.sqrt(real**2 + imaginary**2) else prior * votes.turned_weight
             if score > candidate[SCORE]:
                 candidate[SCORE], candidate[RATIO], candidate[RATIO + 1] = score, real, imaginary
                 candidate[SOURCE], candidate[SOURCE + 1] = table[CANVAS_X, seed], table[CANVAS_Y, seed]

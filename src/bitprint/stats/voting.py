@@ -1,8 +1,4 @@
-"""Descriptor against descriptor: the baseline that the papers' statistics replace.
-
-Descriptors are cut into pieces of 256 bits, whose distances are held in a byte: two pieces that differ in every one
-of their bits count 255.
-"""
+"""Descriptor against descriptor: the baseline that the papers' statistics replace. It works in pieces of 256 bits."""
 
 from collections.abc import Sequence
 
@@ -11,7 +7,8 @@ import numpy as np
 from bitprint.errors import ArgumentError
 from bitprint.features import Description
 from bitprint.jit import frozen, inlined, kernel
-from bitprint.jit.blocks import BLOCK, block_distances, fill_row
+from bitprint.jit.bits import row256
+from bitprint.jit.hamming import ROWS, measure_rows
 from bitprint.stats.inputs import Bits, check_whole, comparable
 
 MAX_BITS = 65_535  # sums over the pieces are held in two bytes
@@ -26,8 +23,9 @@ class DescriptorSets:
             raise ArgumentError("voting needs at least one reference")
         self._example = descriptions[0]
         check_whole("the number of bits", self._example.bit_count, high=MAX_BITS)
-        blocks = [_blocks(description) for description in descriptions]
-        self._blocks, self._starts = np.concatenate(blocks), np.cumsum([0, *map(len, blocks)])
+        pieces = [_pieces(description, ROWS) for description in descriptions]
+        self._pieces = frozen(np.concatenate(pieces, axis=1))
+        self._starts = np.cumsum([0, *(part.shape[1] for part in pieces)])
 
     def nearest(self, query: Bits) -> np.ndarray:
         """(references, s): the Hamming distance from each query descriptor to its nearest in each reference."""
@@ -45,11 +43,10 @@ class DescriptorSets:
 
     def _search(self, query: Bits, every: bool) -> np.ndarray:
         pieces = _pieces(comparable(self._example, query)[1])
-        longest = int(np.diff(self._starts).max())
-        out = np.empty((len(pieces), longest * BLOCK) if every else (len(self._starts) - 1, len(pieces)), np.uint16)
-        spread, found = np.empty((BLOCK, BLOCK), np.uint8), np.empty((1 + longest) * BLOCK, np.uint8)
-        totals = np.empty(longest * BLOCK, np.uint16)
-        _scan(frozen(pieces), frozen(self._blocks), frozen(self._starts, np.int64), every, spread, found, totals, out)
+        count, longest = pieces.shape[1], int(np.diff(self._starts).max())
+        out = np.empty((count, longest) if every else (len(self._starts) - 1, count), np.uint16)
+        sides = frozen(pieces), self._pieces, frozen(self._starts, np.int64)
+        _scan(*sides, every, np.empty((2, longest), np.uint16), out)
         return out
 
 
@@ -59,64 +56,40 @@ def hamming_distances(first: Bits, second: Bits) -> np.ndarray:
     return DescriptorSets([b])._search(a, True)[:, : len(b)]
 
 
-def _pieces(description: Description) -> np.ndarray:
-    """(s, pieces, 32) bytes, padded with zeros."""
+def _pieces(description: Description, multiple: int = 1) -> np.ndarray:
+    """(pieces, s, 4) uint64, padded with zeros. Repeats, which change no minimum, bring s to a multiple."""
     count, width = description.packed.shape
-    padded = np.zeros((count, -(-width // BLOCK) * BLOCK), np.uint8)
+    padded = np.zeros((count, -(-width // 32) * 32), np.uint8)
     padded[:, :width] = description.packed
-    return padded.reshape(count, -1, BLOCK)
-
-
-def _blocks(description: Description) -> np.ndarray:
-    """(blocks, pieces, 32, 32) transposed blocks. The last is filled with repeats, which change no minimum."""
-    pieces = _pieces(description)
-    whole = np.resize(pieces, (-(-len(pieces) // BLOCK), BLOCK, *pieces.shape[1:]))
-    return whole.transpose(0, 2, 3, 1).copy()
+    rows = np.resize(padded, (-(-count // multiple) * multiple, padded.shape[1]))
+    return rows.view(np.uint64).reshape(len(rows), -1, 4).swapaxes(0, 1)
 
 
 @inlined
-def _measure(
-    query: np.ndarray,
-    row: int,
-    blocks: np.ndarray,
-    start: int,
-    stop: int,
-    spread: np.ndarray,
-    found: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """totals[k] = hamming(query[row], descriptor k of the blocks from start to stop)."""
-    pieces = query.shape[1]
-    for piece in range(pieces):
-        for byte in range(BLOCK):
-            fill_row(spread, byte, np.int64(query[row, piece, byte]))
-        for block in range(start, stop):
-            block_distances(blocks, block * pieces + piece, spread, BLOCK, found, 1 + block - start)
-        for k in range((stop - start) * BLOCK):
-            totals[k] = found[BLOCK + k] + (totals[k] if piece else np.uint16(0))
+def _measure(query: np.ndarray, row: int, pieces: np.ndarray, start: int, count: int, totals: np.ndarray) -> None:
+    """totals[0, k] = hamming(query's descriptor `row`, descriptor start + k)."""
+    for piece in range(len(pieces)):
+        words, into = row256(query[piece], row), totals[min(piece, 1)]
+        for k in range(0, count, ROWS):
+            measure_rows(pieces[piece], 4 * (start + k), words, into, k)
+        for k in range(count if piece else 0):
+            totals[0, k] += totals[1, k]
 
 
 @kernel
 def _scan(
-    query: np.ndarray,
-    blocks: np.ndarray,
-    starts: np.ndarray,
-    every: bool,
-    spread: np.ndarray,
-    found: np.ndarray,
-    totals: np.ndarray,
-    out: np.ndarray,
+    query: np.ndarray, pieces: np.ndarray, starts: np.ndarray, every: bool, totals: np.ndarray, out: np.ndarray
 ) -> None:
     """out[j, v] = the least distance from query[v] to reference j; or, for `every`, out[v] = all its distances."""
     for reference in range(len(starts) - 1):
-        start, stop = starts[reference], starts[reference + 1]
-        for row in range(len(query)):
-            _measure(query, row, blocks, start, stop, spread, found, totals)
+        count = starts[reference + 1] - starts[reference]
+        for row in range(query.shape[1]):
+            _measure(query, row, pieces, starts[reference], count, totals)
             if every:
-                for k in range(len(totals)):
-                    out[row, k] = totals[k]
+                for k in range(count):
+                    out[row, k] = totals[0, k]
             else:
-                least = totals[0]
-                for k in range((stop - start) * BLOCK):
-                    least = min(least, totals[k])
+                least = totals[0, 0]
+                for k in range(count):
+                    least = min(least, totals[0, k])
                 out[reference, row] = least

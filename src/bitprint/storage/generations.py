@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bitprint.features.keypoints import stored_rows
+from bitprint.features.keypoints import indexed_rows
 from bitprint.search import Segment, Tree
 from bitprint.search.segment import merge
 from bitprint.storage.census import Census
@@ -90,9 +90,8 @@ class Generation:
         usual_stride = model.index.leaf_size // model.index.sample_a_leaf
         coming = min(coming, size * (usual_stride - 1))
         growth = (size + coming) / size
-        sample, population = _sample(
-            database, census, max(usual_stride / growth, size * model.references.points / LARGEST_SAMPLE)
-        )
+        postings = size * model.references.points * model.references.indexed_share
+        sample, population = _sample(database, census, max(usual_stride / growth, postings / LARGEST_SAMPLE))
         words, receipt = store([Tree.fit(sample, round(population * growth), model.index).to_words()])
         fitted = Moment(census.last_id + coming, census.removals, census.renewals)
         return cls(fitted, Moment(), Tree.from_words(words), receipt, ())
@@ -185,7 +184,7 @@ def _sample(database: Database, census: Census, stride: float) -> tuple[np.ndarr
     """One in every `stride` of the gallery's descriptors, and how many there are in all."""
     sample, population = [np.empty((0, 4), np.uint64)], 0
     for page in points_of(database, f"id <= {census.last_id}"):
-        rows = stored_rows(b"".join(data for _, data in page))
+        rows, _ = indexed_rows([data for _, data in page])
         sample.append(rows[(np.arange(int(len(rows) / stride)) * stride).astype(int), :4])
         population += len(rows)
     return np.concatenate(sample), population

@@ -195,7 +195,7 @@ def _refine(
 
     `seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle.
     """
-    count, trusted = 0, 0.0
+    count, trusted, finest = 0, 0.0, columns[OCTAVE, : len(reference_words)].min() - tuned.octave_slack
     for stage in range(len(tuned.reach_shares)):
         slope, last_slope, turn = (
             tuned.reach_shares[stage],
@@ -210,10 +210,12 @@ def _refine(
             on_x, on_y, apart = seed[X] + UNIT * x, seed[Y] + UNIT * y, UNIT * math.sqrt(x * x + y * y)
             if not (depth > 0.2 and max(abs(on_x - UNIT), abs(on_y - UNIT)) < UNIT + 0.6 * slope * apart):
                 continue
-            change, angle = 0.0, frames[i, ANGLE] + seed[ANGLE]
+            octave, angle = frames[i, OCTAVE] + seed[OCTAVE], frames[i, ANGLE] + seed[ANGLE]
             if stage:
                 change, angle = _carry(warp, x, y, depth, angle)
-            octave = frames[i, OCTAVE] + seed[OCTAVE] + change
+                octave += change
+            if octave <= finest:
+                continue
             patch = np.exp2(f32(octave))
             expected, reach = (on_x, on_y, octave, angle), tuned.place_slack_patches * patch + slope * apart
             j, distance = _best_partner(
