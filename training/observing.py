@@ -12,10 +12,10 @@ from bitprint.images import Picture
 from bitprint.model import Model
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.options import Options
-from bitprint.recognition.passes import exhaustive_pass, passes_for
-from bitprint.recognition.query import Query, describe, search
+from bitprint.recognition.passes import exhaustive_pass, may_hold_icons, passes_for
+from bitprint.recognition.query import Query, extended
 from bitprint.recognition.retry import retry
-from bitprint.recognition.stages import align, check_chance, leading, vote
+from bitprint.recognition.stages import align, best_alignments, check_chance, vote
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.cells import cells_of
 from bitprint.verify.chance import Hypothesis
@@ -54,10 +54,9 @@ class Compared(NamedTuple):
 def hypotheses(picture: Picture, catalogue: Catalogue, passes: int | None = USUAL_PASSES) -> Iterator[Hypothesis]:
     """Every alignment that `recognize` might test, in its first few passes or, with None, in all."""
     query = Query.of(picture, catalogue, Options())
-    for effort in islice(passes_for(picture, catalogue), passes):
-        query = search(query, describe(query, effort), effort.probes)
-        candidates = leading(query, vote(query, effort.candidates))
-        tested = list(check_chance(query, align(query, candidates, effort)[: effort.tested]))
+    for effort in islice(passes_for(picture, catalogue.model), passes):
+        query = extended(query, effort)
+        tested = list(check_chance(query, best_alignments(query, effort)))
         yield from tested
         if effort.retries:
             yield from check_chance(*retry(query, tested, effort))
@@ -65,8 +64,8 @@ def hypotheses(picture: Picture, catalogue: Catalogue, passes: int | None = USUA
 
 def dense_hypotheses(picture: Picture, catalogue: Catalogue) -> Iterator[Hypothesis]:
     """The first alignments that `recognize_all` tests. Its pass has many more points, and so more chance inliers."""
-    query, effort = Query.of(picture, catalogue, Options()), exhaustive_pass(picture, catalogue)
-    query = search(query, describe(query, effort), effort.probes)
+    effort = exhaustive_pass(picture, catalogue.model, may_hold_icons(picture, catalogue))
+    query = extended(Query.of(picture, catalogue, Options()), effort)
     return check_chance(query, align(query, vote(query, effort.candidates), effort)[: 2 * effort.tested])
 
 

@@ -25,6 +25,7 @@ Observed = tuple[list[Tested], list[Compared]]
 REAL_WEIGHT = 2  # real photos are fewer than simulated ones, and are what matters
 WORTH_COMPARING = 0.02  # the p-value under which an alignment becomes an example for the comparison
 HARD = 0.2  # and under which a chance alignment is one that the evidence has more to learn from
+COPY_AGREEMENT = 0.8  # cards that share only their frame have less
 SMALL_GALLERIES = 1, 1, 1, 1, 3, 10, 30, 100, 100, 300
 
 
@@ -135,14 +136,19 @@ class Trials:
         elif rng.random() < 0.25:
             item = look_alikes.marked(rng, item, self.studio.art)
         shot = self.studio.shoot(rng, item, hard=rng.random() < 0.5)
-        tests = []
+        tests, examples = [], {}
         for one in until_clear(hypotheses(load(shot.jpeg), gallery), self.model):
             own, on_template = one.alignment.label == label, is_card and f":{CARDS}" in one.alignment.label
             if (own or on_template) and is_in_place(one.alignment, shot.source):
                 tests.append(tested(one, True, 1 if own else 0.3))
             elif not own and not on_template:
                 tests.append(tested(one, False))
-        return tests, []
+            else:
+                continue
+            if one.p_value < WORTH_COMPARING and (own or not _is_copy(one)):
+                examples[own] = one
+        kinds = {True: "drawn", False: "unrelated"}
+        return tests, [compared(one, own, kinds[own], self.model) for own, one in examples.items()]
 
     def unrelated(self, seed: int, passes: int | None = USUAL_PASSES) -> Observed:
         """A picture that shows no reference. What aligns with it well is also an example of another item."""
@@ -157,7 +163,7 @@ class Trials:
             )
             gallery = self._catalogue(_sample(rng, source, int(rng.choice(SMALL_GALLERIES))))
         found = list(hypotheses(load(photo), gallery, passes))
-        best = sorted((one for one in found if one.p_value < WORTH_COMPARING), key=lambda one: one.p_value)[:1]
+        best = [] if any(map(_is_copy, found)) else _strongest(found, 1, WORTH_COMPARING)
         return [tested(one, False) for one in found], [compared(one, False, "unrelated", self.model) for one in best]
 
     def absent_poster(self, seed: int) -> Observed:
@@ -165,8 +171,8 @@ class Trials:
         turn, number = divmod(seed, len(self.absent))
         pixels = load(self.absent[number]).rgb()[:, :: -1 if turn % 2 else 1]
         found = [one for one in hypotheses(load(pixels, "rgb"), self.large, None) if one.p_value < HARD]
-        best = sorted((one for one in found if one.p_value < WORTH_COMPARING), key=lambda one: one.p_value)[:2]
-        # Some posters are copies of a reference. Mirror images never are, so only they teach what chance is.
+        best = [] if any(map(_is_copy, found)) else _strongest(found, 2, HARD / 2)
+        # Some posters share a reference's artwork. Mirror images never do, so only they teach what chance is.
         tests = [tested(one, False) for one in found if turn % 2]
         return tests, [compared(one, False, "unrelated", self.model) for one in best]
 
@@ -190,6 +196,16 @@ class Trials:
 
     def _catalogue(self, references: Iterable[tuple[str, Prepared]]) -> MemoryCatalogue:
         return MemoryCatalogue(references, self.model)
+
+
+def _is_copy(hypothesis: Hypothesis) -> bool:
+    """Whether a pool picture shows all of a reference. The pools hold some pictures twice, under two names."""
+    appearance = hypothesis.appearance
+    return appearance.agreement > COPY_AGREEMENT and appearance.hue > 0.8 and appearance.log_coverage > -0.2
+
+
+def _strongest(found: list[Hypothesis], count: int, largest_p_value: float) -> list[Hypothesis]:
+    return sorted((one for one in found if one.p_value < largest_p_value), key=lambda one: one.p_value)[:count]
 
 
 def _sample(rng: np.random.Generator, references: list[tuple[str, Prepared]], count: int) -> list[tuple[str, Prepared]]:

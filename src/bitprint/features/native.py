@@ -96,7 +96,7 @@ class Pyramid:
     def _brightened(self, grey: np.ndarray) -> np.ndarray:
         """A dark picture under a gamma curve. The first level that is made sets the curve for all."""
         if self._median is None:
-            counts = histogram_of(grey, (-(-grey.shape[1] // 8), -(-grey.shape[0] // 8))).cumsum()
+            counts = histogram_of(grey[::8, ::8]).cumsum()
             self._median = int(counts.searchsorted(counts[-1] // 2, "right"))
         target = self.model.detector.darkest_median_levels
         return grey if self._median >= target else cv2.LUT(grey, _gamma_curve(max(self._median, 1), target))

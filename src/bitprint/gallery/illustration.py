@@ -16,11 +16,11 @@ PREVIEW_SIDE = 400
 NOTEBOOK_SIDE = 640
 
 
-def illustrated(result: Result, photo: PictureLike, picture: Picture, gallery: Any) -> Result:
-    """The result, able to draw itself. It keeps neither the gallery nor the photo's pixels alive."""
+def illustrated(results: list[Result], photo: PictureLike, picture: Picture, gallery: Any) -> list[Result]:
+    """The results, able to draw themselves. They keep neither the gallery nor the photo's pixels alive."""
     source: Path | bytes
-    if not result.tied and not result.resembles:
-        return result
+    if not any(result.tied or result.resembles for result in results):
+        return results
     if isinstance(photo, str | os.PathLike):
         source = Path(photo).absolute()
     elif picture.data is not None and len(picture.data) <= KEPT_BYTES:
@@ -38,4 +38,4 @@ def illustrated(result: Result, photo: PictureLike, picture: Picture, gallery: A
         except BitprintError:  # the file has gone; the notebook shows the text instead
             return None
 
-    return replace(result, _illustrate=illustrate)
+    return [replace(result, _illustrate=illustrate) for result in results]

@@ -85,7 +85,7 @@ class Recognizer(ABC):
             top: weigh this many labels for `Result.candidates`, accepted or not, if so many align at all.
         """
         question, picture = Question.of(alpha, mirror, labels, where, top=top), load(photo, channels)
-        return illustrated(pipeline.recognize(picture, self.catalogue(), question), photo, picture, self)
+        return illustrated([pipeline.recognize(picture, self.catalogue(), question)], photo, picture, self)[0]
 
     def recognize_all(
         self,
@@ -105,7 +105,7 @@ class Recognizer(ABC):
         """
         question, picture = Question.of(alpha, mirror, labels, where, unlisted=unlisted, top=top), load(photo, channels)
         results = pipeline.recognize_all(picture, self.catalogue(), question)
-        return [illustrated(result, photo, picture, self) for result in results]
+        return illustrated(results, photo, picture, self)
 
     def recognize_many(
         self,

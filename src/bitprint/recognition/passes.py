@@ -8,33 +8,33 @@ import numpy as np
 
 from bitprint.features.native import STEP
 from bitprint.images import Picture
+from bitprint.model import Model
 from bitprint.model.passes import Pass
 from bitprint.recognition.catalogue import Catalogue
+from bitprint.recognition.query import base_scale
 
 
-def passes_for(picture: Picture, catalogue: Catalogue) -> Iterator[Pass]:
+def passes_for(picture: Picture, model: Model) -> Iterator[Pass]:
     """With rising effort, for finding the plainest object."""
-    passes = catalogue.model.passes
+    passes = model.passes
     yield from (passes.quick, passes.closer, passes.full)
     if picture.extent > passes.large_extent_px:
         yield passes.deep
-    elif picture.extent < passes.small_extent_px:
+    if picture.extent < passes.small_extent_px:
         yield passes.enlarged
+    elif _is_paper(picture, model):
+        yield passes.page
 
 
-def passes_for_pages(picture: Picture, catalogue: Catalogue) -> Iterator[Pass]:
-    """One more pass if the picture is mostly white paper."""
-    model = catalogue.model
-    if picture.extent >= model.passes.small_extent_px:
-        pixels = picture.decoded(model.passes.base_extent_px / picture.extent)[::8, ::8, 1]
-        if np.count_nonzero(pixels >= model.artwork.white_levels) >= model.passes.paper_share * pixels.size:
-            yield model.passes.page
+def finest_scale(picture: Picture, model: Model) -> float:
+    """The largest share of its size at which a picture is ever described."""
+    return base_scale(picture, model) * STEP**-model.passes.finest_level
 
 
-def exhaustive_pass(picture: Picture, catalogue: Catalogue) -> Pass:
-    """The one pass that finds every object: at the photo's own resolution, or enlarged where icons may be."""
-    passes, deep = catalogue.model.passes, catalogue.model.passes.deep
-    zoom = passes.icon_enlargement if may_hold_icons(picture, catalogue) else 1
+def exhaustive_pass(picture: Picture, model: Model, icons: bool) -> Pass:
+    """The one pass that finds every object: at the photo's own resolution, or enlarged if it may hold icons."""
+    passes, deep = model.passes, model.passes.deep
+    zoom = passes.icon_enlargement if icons else 1
     own_level = round(math.log(passes.base_extent_px / (zoom * picture.extent), STEP))
     finest = max(min(own_level, deep.finest_level), passes.finest_level)
     return deep._replace(
@@ -54,3 +54,8 @@ def may_hold_icons(picture: Picture, catalogue: Catalogue) -> bool:
     steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     flat = np.count_nonzero(steps <= passes.screen_flat_levels) >= passes.screen_flat_share * grey.size
     return bool(flat) or catalogue.smallest_extent <= passes.icon_extent_px
+
+
+def _is_paper(picture: Picture, model: Model) -> bool:
+    pixels = picture.decoded(model.passes.base_extent_px / picture.extent)[::8, ::8, 1]
+    return bool(np.count_nonzero(pixels >= model.artwork.white_levels) >= model.passes.paper_share * pixels.size)

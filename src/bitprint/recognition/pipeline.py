@@ -12,10 +12,10 @@ from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.decision import Claim, Decision, decide
 from bitprint.recognition.objects import every_object, one_a_place
 from bitprint.recognition.options import Options
-from bitprint.recognition.passes import exhaustive_pass, may_hold_icons, passes_for, passes_for_pages
-from bitprint.recognition.query import Query, describe, search
+from bitprint.recognition.passes import exhaustive_pass, finest_scale, may_hold_icons, passes_for
+from bitprint.recognition.query import Query, extended
 from bitprint.recognition.retry import retry
-from bitprint.recognition.stages import align, check_chance, leading, same_place, vote
+from bitprint.recognition.stages import best_alignments, check_chance, same_place
 from bitprint.results import Result
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
@@ -25,10 +25,10 @@ from bitprint.verify.chance import Hypothesis
 def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Result:
     """The object that the photo shows most plainly. Each pass adds points, and is taken only while there is doubt."""
     queries, best = _queries(picture, catalogue, options), Decision()
-    for effort in chain(passes_for(picture, catalogue), passes_for_pages(picture, catalogue)):
+    for effort in passes_for(picture, catalogue.model):
         if effort.last_resort and best.significant:
             break
-        queries = [search(query, describe(query, effort), effort.probes) for query in queries]
+        queries = [extended(query, effort) for query in queries]
         decision = max(
             (_plainest_object(query, effort) for query in queries), key=lambda one: merit(one, catalogue.model)
         )
@@ -36,17 +36,13 @@ def recognize(picture: Picture, catalogue: Catalogue, options: Options) -> Resul
         if _is_final(best, effort, queries[0]):
             return result_of(best, queries)
     if not best.significant and may_hold_icons(picture, catalogue):
-        queries, decisions = _every_object(queries)
+        queries, decisions = _every_object(queries, exhaustive_pass(picture, catalogue.model, icons=True))
         best = decisions[0] if decisions else best
     return result_of(best, queries)
 
 
 def _plainest_object(query: Query, effort: Pass) -> Decision:
-    candidates = leading(query, vote(query, effort.candidates + 1))
-    if effort.lone_only and (len(candidates) > 1 or query.options.selection):
-        return Decision()
-    alignments = align(query, candidates[: effort.candidates], effort)
-    decision, failed = _first_named(query, alignments[: effort.tested], effort, Decision())
+    decision, failed = _first_named(query, best_alignments(query, effort), effort, Decision())
     if effort.retries and not decision.tied:
         query, alignments = retry(query, failed, effort)
         decision, _ = _first_named(query, alignments, effort, decision)
@@ -96,13 +92,14 @@ def _is_final(decision: Decision, effort: Pass, query: Query) -> bool:
 @no_fork
 def recognize_all(picture: Picture, catalogue: Catalogue, options: Options) -> list[Result]:
     """Every object, from one pass at the photo's own resolution."""
-    queries, decisions = _every_object(_queries(picture, catalogue, options))
+    picture.decoded(finest_scale(picture, catalogue.model))  # once, rather than small at first to judge its kind
+    effort = exhaustive_pass(picture, catalogue.model, may_hold_icons(picture, catalogue))
+    queries, decisions = _every_object(_queries(picture, catalogue, options), effort)
     return [result_of(decision, queries) for decision in decisions if decision.tied or options.unlisted]
 
 
-def _every_object(queries: list[Query]) -> tuple[list[Query], list[Decision]]:
-    effort = exhaustive_pass(queries[0].picture, queries[0].catalogue)
-    queries = [search(query, describe(query, effort), effort.probes) for query in queries]
+def _every_object(queries: list[Query], effort: Pass) -> tuple[list[Query], list[Decision]]:
+    queries = [extended(query, effort) for query in queries]
     decisions = [decision for query in queries for decision in every_object(query, effort)]
     return queries, one_a_place(queries[0], decisions)
 

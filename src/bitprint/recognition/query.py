@@ -74,6 +74,11 @@ def base_scale(picture: Picture, model: Model) -> float:
     return min(model.passes.base_extent_px / picture.extent, model.passes.longest_side_px / max(picture.size))
 
 
+def extended(query: Query, effort: Pass) -> Query:
+    """The query with the points that a pass adds, and their neighbours."""
+    return search(query, describe(query, effort), effort.probes)
+
+
 def describe(query: Query, effort: Pass) -> Keypoints:
     """The points that a pass adds."""
     passes, picture, scale = query.model.passes, query.picture, query.pyramid.scale

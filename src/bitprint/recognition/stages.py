@@ -34,6 +34,14 @@ def leading(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     return [one for one in candidates if one.score >= query.model.votes.leading_share * candidates[0].score]
 
 
+def best_alignments(query: Query, effort: Pass) -> list[Alignment]:
+    """Those that a pass tests for chance, best supported first."""
+    candidates = leading(query, vote(query, effort.candidates + 1))
+    if effort.lone_only and (len(candidates) > 1 or query.options.selection):
+        return []
+    return align(query, candidates[: effort.candidates], effort)[: effort.tested]
+
+
 def align(query: Query, candidates: list[Candidate], effort: Pass | None = None) -> list[Alignment]:
     """Those of the candidates that give a plausible pose, best supported first; with `effort`, the strong ones only."""
     least_score, least_rarity = (effort.least_score, effort.least_rarity) if effort else (0, 0)

@@ -11,7 +11,7 @@ from bitprint.recognition.answers import match_of
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.decision import Claim, claim_of
 from bitprint.recognition.options import ALPHA, Options
-from bitprint.recognition.query import Query, describe, search
+from bitprint.recognition.query import Query, extended
 from bitprint.recognition.stages import align, check_chance, vote
 from bitprint.results import Match, Reference, Twin
 from bitprint.search import Candidate
@@ -72,7 +72,7 @@ def _queries(catalogue: Catalogue, reference: Reference, options: Options) -> li
         Query.of(side, catalogue, options) for side in copies + [Mirrored(copy) for copy in copies if options.mirror]
     ]
     effort = catalogue.model.passes.twins
-    return [search(query, describe(query, effort), effort.probes) for query in queries]
+    return [extended(query, effort) for query in queries]
 
 
 def _claims(query: Query, reference: Reference) -> list[tuple[Hypothesis, Claim]]:

@@ -22,6 +22,7 @@ class Inliers:
     uniqueness: the same, against the nearest point of any other reference.
     places: how many separate places they are.
     spread: 0 to about 1, the area that they span against that of all the reference's points.
+    tried: how many of the photo's points might have been one.
     """
 
     photo: np.ndarray
@@ -32,6 +33,7 @@ class Inliers:
     uniqueness: float
     places: float
     spread: float
+    tried: int
 
 
 def inliers_of(
@@ -48,7 +50,7 @@ def inliers_of(
     weights, places = np.empty(len(photo)), np.ascontiguousarray(reference.frames[paired].T)
     pairs = photo, pose.distance[close], pose.miss[close], places
     sums = _weigh(*pairs, frozen(neighbours), frozen(background), reference_id, reference.frames, tuned, weights)
-    return Inliers(photo, paired, weights, *sums)
+    return Inliers(photo, paired, weights, *sums, pose.tried)
 
 
 @inlined

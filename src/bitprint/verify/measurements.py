@@ -51,6 +51,8 @@ class Support(NamedTuple):
     coarseness: float  # their mean octave: coarse points cover more of the reference
     log_reference_points: float
     log_references: float  # in the gallery
+    log_tried: float  # the more of the photo's points lie on the reference, the more are inliers by chance
+    turn: float  # from upright, in radians up to 1; most objects are turned little, and most chance poses much
 
 
 def appearance_of(overlay: Overlay, model: Model) -> Appearance:
@@ -92,6 +94,9 @@ def appearance_of(overlay: Overlay, model: Model) -> Appearance:
 def support_of(alignment: Alignment, references: int, model: Model) -> Support:
     """Measure an alignment's inliers, in a gallery of so many references."""
     inliers, points = alignment.inliers, alignment.entry.points
+    a, b, c, d = jacobian(
+        alignment.homography, *points.frames[inliers.reference[inliers.weights.argmax()], :2].tolist()
+    )
     return Support(
         log_likeness=math.log(inliers.likeness + 0.5),
         log_rarity=math.log(inliers.rarity + 0.5),
@@ -102,6 +107,8 @@ def support_of(alignment: Alignment, references: int, model: Model) -> Support:
         coarseness=float(inliers.weights @ points.frames[inliers.reference, OCTAVE]) / inliers.likeness,
         log_reference_points=math.log(min(len(points), model.references.points)),
         log_references=math.log(references),
+        log_tried=math.log(inliers.tried + 10),
+        turn=min(abs(math.atan2(c - b, a + d)), 1),
     )
 
 

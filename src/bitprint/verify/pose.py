@@ -33,6 +33,7 @@ class Pose:
     photo, reference: (n,) indices of paired points.
     distance: (n,) their Hamming distances.
     miss: (n,) how far the homography leaves each pair apart, in patch widths.
+    tried: how many of the photo's points lie on the reference, at a size that it has.
     """
 
     homography: np.ndarray
@@ -40,6 +41,7 @@ class Pose:
     reference: np.ndarray
     distance: np.ndarray
     miss: np.ndarray
+    tried: int
 
 
 def find_pose(
@@ -58,10 +60,10 @@ def find_pose(
     columns[:, :-WIDTH] = reference.frames.T
     sectors = columns[ANGLE, :-WIDTH].searchsorted(_SECTOR_EDGES)
     sides = photo.words, photo.frames, frozen(background), reference.words, columns, sectors
-    count = _refine(*sides, from_photo, seed, tuned, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
+    count, tried = _refine(*sides, from_photo, seed, tuned, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
     indices = pairs[:count, :MISS].T.astype(np.int64)
     homography = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo)
-    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy())
+    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy(), tried)
 
 
 _SECTOR_EDGES = np.linspace(0, math.tau, SECTORS + 1, dtype=np.float32)
@@ -190,19 +192,19 @@ def _refine(
     rows: np.ndarray,
     warp: np.ndarray,
     pairs: np.ndarray,
-) -> int:
-    """`columns` is the reference's frames, transposed.
+) -> tuple[int, int]:
+    """Returns the number of pairs, and of points tried. `columns` is the reference's frames, transposed.
 
     `seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle.
     """
-    count, trusted, finest = 0, 0.0, columns[OCTAVE, : len(reference_words)].min() - tuned.octave_slack
+    count, tried, trusted, finest = 0, 0, 0.0, columns[OCTAVE, : len(reference_words)].min() - tuned.octave_slack
     for stage in range(len(tuned.reach_shares)):
         slope, last_slope, turn = (
             tuned.reach_shares[stage],
             tuned.final_reach_shares[stage],
             tuned.turn_slack_rad[stage],
         )
-        count = 0
+        count = tried = 0
         for i in range(len(words)):
             u = from_photo[0, 0] * frames[i, X] + from_photo[0, 1] * frames[i, Y] + from_photo[0, 2]
             v = from_photo[1, 0] * frames[i, X] + from_photo[1, 1] * frames[i, Y] + from_photo[1, 2]
@@ -216,6 +218,7 @@ def _refine(
                 octave += change
             if octave <= finest:
                 continue
+            tried += 1
             patch = np.exp2(f32(octave))
             expected, reach = (on_x, on_y, octave, angle), tuned.place_slack_patches * patch + slope * apart
             j, distance = _best_partner(
@@ -237,8 +240,8 @@ def _refine(
             tolerance = last_slope * (0.4 * slope / last_slope) ** (1 - step / (tuned.fits - 1))
             trusted = _fit(pairs, count, tolerance, tuned, system, rows, warp)
         if trusted < tuned.hopeless_trust:
-            return 0
+            return 0, tried
     for i in range(count):
         x, y, _ = _apply(warp, pairs[i, U], pairs[i, V])
         pairs[i, MISS] = math.sqrt((x - pairs[i, TO_X]) ** 2 + (y - pairs[i, TO_Y]) ** 2) / pairs[i, PATCH]
-    return count
+    return count, tried

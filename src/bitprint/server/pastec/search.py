@@ -9,9 +9,8 @@ from bitprint.features.native import STEP
 from bitprint.forks import no_fork
 from bitprint.images import Picture, load
 from bitprint.recognition.options import ALPHA, Options
-from bitprint.recognition.query import Query, base_scale, describe
-from bitprint.recognition.query import search as search_points
-from bitprint.recognition.stages import align, check_chance, vote
+from bitprint.recognition.query import Query, base_scale, extended
+from bitprint.recognition.stages import best_alignments, check_chance
 from bitprint.results import Match
 from bitprint.server.pastec.index import TAG, UNCHECKED_SIDE, Reply, checked_size, is_id, views_of
 from bitprint.server.served import Served
@@ -23,7 +22,7 @@ GLANCE: dict[str, Any] = {
     "points": 600,
     "probes": 4,
     "candidates": 3,
-    "least_score": 0.2,
+    "least_score": 0.5,
     "least_rarity": 1.6,
     "largest_p_value": 0.3,
 }
@@ -55,8 +54,8 @@ def _shows_more(gallery: Served, picture: Picture, match: Match) -> bool:
     small = _without(picture, match, base_scale(picture, gallery.model) * STEP**-glance.finest_level)
     with no_fork:
         query = Query.of(small, gallery.catalogue(), Options())
-        query = search_points(query, describe(query, glance), glance.probes)
-        alignments = align(query, vote(query, glance.candidates), glance)[: glance.tested]
+        query = extended(query, glance)
+        alignments = best_alignments(query, glance)
         if all(hypothesis.p_value > glance.largest_p_value for hypothesis in check_chance(query, alignments)):
             return False
     rest = _without(picture, match, picture.size_within(UNCHECKED_SIDE)[0] / picture.size[0])  # as Pastec sees it
