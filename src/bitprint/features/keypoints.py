@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 
 from bitprint.jit import frozen
+from bitprint.jit.lanes import WIDTH
 
 X, Y, OCTAVE, ANGLE = range(4)  # the columns of `Keypoints.frames`
+SIZE, COSINE, SINE = 2, 3, 4  # the rows of `Keypoints.columns`, after X and Y
 CANVAS = 256  # a reference's points are measured on a canvas whose longer side is this long
 OCTAVES = 8  # a reference's patches are 1 to 2^8 canvas units wide
 STORED_UNITS = np.array([CANVAS, CANVAS, OCTAVES, math.tau], np.float32) / 2**16  # of the four uint16 in storage
@@ -34,6 +37,13 @@ class Keypoints:
     def __post_init__(self) -> None:
         object.__setattr__(self, "words", frozen(self.words))
         object.__setattr__(self, "frames", frozen(self.frames))
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """(5, n + 8) float32: x, y, the patch's width, and the angle's cosine and sine; then zeros, for kernels."""
+        columns, (x, y, octave, angle) = np.zeros((5, len(self) + WIDTH), np.float32), self.frames.T.copy()
+        columns[:, :-WIDTH] = x, y, np.exp2(octave), np.cos(angle), np.sin(angle)
+        return frozen(columns)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

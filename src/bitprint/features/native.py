@@ -1,6 +1,8 @@
 """The native extractor: a pyramid that gives up its keypoints a batch at a time."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -59,21 +61,26 @@ class Pyramid:
     """Levels at `scale` times a picture's size and at steps of sqrt(2) from it, each made when first needed.
 
     Level 0 is at `scale`; negative levels are finer. A later call to `describe` returns only points that no earlier
-    one did, so a second pass over a photo repeats none of the first one's work.
+    one did, so a second pass over a photo repeats none of the first one's work. A level may be enlarged from a decode
+    that has only `share` of its resolution.
     """
 
-    def __init__(self, picture: Picture, scale: float, model: Model) -> None:
-        self.picture, self.scale, self.model = picture, scale, model
+    def __init__(self, picture: Picture, scale: float, model: Model, share: float = 1) -> None:
+        self.picture, self.scale, self.model, self.share = picture, scale, model, share
         self._levels: dict[int, Level] = {}
         self._median: int | None = None
 
-    def describe(self, count: int, finest: int = 0) -> Keypoints:
+    def describe(self, count: int, finest: int = 0, most_levels: int = 99) -> Keypoints:
         """The points that bring the total on levels `finest` and up to `count`."""
-        return self.measure(count, finest).keypoints(self.model)
+        return self.measure(count, finest, most_levels).keypoints(self.model)
 
-    def measure(self, count: int, finest: int = 0) -> Patches:
+    def measure(self, count: int, finest: int = 0, most_levels: int = 99) -> Patches:
         """As `describe`, before the bits."""
-        levels, done, ratio = self._build(finest), 0, self.model.detector.coarser_level_share
+        levels, done, ratio = (
+            list(itertools.islice(self._levels_from(finest), most_levels)),
+            0,
+            self.model.detector.coarser_level_share,
+        )
         room = min(count, sum(len(level.peaks) for level in levels))
         frames, pooled, energy = (np.empty(shape, np.float32) for shape in ((room, 3), (room, LENGTH), room))
         steps, counts = np.empty((room, 2), np.float32), []
@@ -101,19 +108,19 @@ class Pyramid:
         target = self.model.detector.darkest_median_levels
         return grey if self._median >= target else cv2.LUT(grey, _gamma_curve(max(self._median, 1), target))
 
-    def _build(self, finest: int) -> list[Level]:
-        levels: list[Level] = []
+    def _levels_from(self, finest: int) -> Iterator[Level]:
         grey = None
-        while True:
-            number = finest + len(levels)
+        for number in itertools.count(finest):
             size = fit_size(self.picture.size, self.scale * STEP**-number)
             if min(size) < SMALLEST_SIDE or size[0] * size[1] < SMALLEST_EXTENT**2:
-                return levels
-            if number not in self._levels:
-                grey = self._brightened(self.picture.grey(size)) if grey is None else resize(grey, size)
+                return
+            if number in self._levels:
+                grey = None
+            else:
+                grey = self._brightened(self.picture.grey(size, self.share)) if grey is None else resize(grey, size)
                 pixels = smooth(grey)
                 self._levels[number] = Level(pixels, find_peaks(pixels, self.model.detector))
-            levels.append(self._levels[number])
+            yield self._levels[number]
 
 
 @cache

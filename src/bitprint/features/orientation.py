@@ -18,7 +18,7 @@ PAD = len(SPREAD) // 2
 
 
 @inlined
-def _turns(dx: Any, dy: Any) -> Any:
+def turns_of(dx: Any, dy: Any) -> Any:
     """atan2(dy, dx) as a share of a whole turn, 0 to 1, to within a quarter of a degree."""
     ax, ay = magnitude(dx), magnitude(dy)
     slope = smaller(ax, ay) / (larger(ax, ay) + 1e-12)
@@ -40,7 +40,7 @@ def _cast_votes(level: np.ndarray, x: float, y: float, radius: float, bins: np.n
             dx, dy = load(level, at + 1) - load(level, at - 1), load(level, at + width) - load(level, at - width)
             across, down = load(RAMP, 0) + (left + column - x), top + row - y
             window = larger(1 - (across * across + down * down) * (1 / (radius * radius)), 0)
-            store(bins, row * COLUMNS + column, _turns(dx, dy) * BINS + 0.5)
+            store(bins, row * COLUMNS + column, turns_of(dx, dy) * BINS + 0.5)
             store(weights, row * COLUMNS + column, root(dx * dx + dy * dy) * window * window)
 
 

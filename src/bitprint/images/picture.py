@@ -86,10 +86,10 @@ class Picture:
         size = size or self.size
         return resize(self.decoded(size[0] / self.size[0]), size)
 
-    def grey(self, size: tuple[int, int] | None = None) -> np.ndarray:
-        """(h, w) uint8 at exactly (width, height); by default the original size. Do not write to it."""
+    def grey(self, size: tuple[int, int] | None = None, share: float = 1) -> np.ndarray:
+        """As `rgb`, but (h, w). It may be enlarged from a decode that has only a `share` of that resolution."""
         size = size or self.size
-        colour = self.decoded(size[0] / self.size[0])
+        colour = self.decoded(share * size[0] / self.size[0])
         if self._grey is None:
             self._grey = to_grey(colour)
         return resize(self._grey, size)

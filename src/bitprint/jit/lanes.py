@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from bitprint.jit.bits import WORD, address
+from bitprint.jit.compiler import inlined
 from bitprint.jit.vectors import FLOAT, INT, call, spread
 
 WIDTH = 8
@@ -126,6 +127,12 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(address(context, builder, array, arguments[0], arguments[1], FLOATS), align=4)
 
     return (lanes(array, types.int64), emit) if array.dtype == types.float32 else None
+
+
+@inlined
+def load_at(table: Any, row: int, column: int) -> Any:
+    """Eight elements of a row of a contiguous float32 matrix."""
+    return load(table, row * table.shape[1] + column)
 
 
 @intrinsic

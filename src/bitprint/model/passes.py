@@ -13,6 +13,7 @@ class Pass(NamedTuple):
     tested: int  # alignments tested for chance
     least_score: float  # of a candidate that is worth a pose; an early pass leaves weak ones to a later one
     least_rarity: float  # of an alignment's inliers, for it to be worth a test
+    most_levels: int = 99  # from the finest on; the coarsest have few points, and cost as many calls as any
     most_enlargement: float = 1.5  # of the levels below 0; past it there is only blur to describe
     lone_only: bool = False  # give up unless one candidate stands alone and most of its detail agrees
     retries: bool = False  # if nothing is named, try the best family's candidate, and straighten the nearest miss
@@ -33,6 +34,7 @@ class Passes(NamedTuple):
         tested=1,
         least_score=0.8,
         least_rarity=3.5,
+        most_levels=4,
         lone_only=True,
         final_log_odds=0.0,
     )
@@ -53,7 +55,7 @@ class Passes(NamedTuple):
     )
     # For large photos, in which a readable object can be small.
     deep: Pass = Pass(
-        finest_level=-3, points=2200, probes=6, candidates=6, tested=3, least_score=0.35, least_rarity=2.0, retries=True
+        finest_level=-3, points=2200, probes=6, candidates=6, tested=3, least_score=0.7, least_rarity=2.0, retries=True
     )
     # For small photos, in which an emblem can be smaller than a few patches.
     enlarged: Pass = Pass(
@@ -83,6 +85,7 @@ class Passes(NamedTuple):
         finest_level=-1, points=500, probes=6, candidates=16, tested=16, least_score=1.2, least_rarity=4.0
     )
     base_extent_px: float = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one level larger
+    decoded_share: float = 0.7  # of a level's resolution that its pixels need, since its blur removes the rest
     longest_side_px: float = 2000  # of level 0, for a panorama
     large_extent_px: float = 1200  # a photo over this gets the deep pass
     small_extent_px: float = 500  # and one under this the enlarged pass

@@ -133,6 +133,8 @@ class Pose(NamedTuple):
     farthest_bits: int = 92  # few true pairs differ by more
     reach_shares: tuple[float, ...] = (0.40, 0.14, 0.06)  # how far a pair may miss, of its distance from the seed
     final_reach_shares: tuple[float, ...] = (0.05, 0.015, 0.004)  # the same for the last fit of each round
+    first_fit_share: float = 0.4  # of the reach, for the first fit of each round
+    off_canvas_share: float = 0.6  # of the reach, by which a point may be expected past the canvas
     turn_slack_rad: tuple[float, ...] = (0.70, 0.52, 0.45)
     octave_slack: float = 0.8
     place_slack_patches: float = 0.3  # at the seed itself

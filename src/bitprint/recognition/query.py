@@ -49,10 +49,8 @@ class Query:
     @classmethod
     def of(cls, picture: Picture, catalogue: Catalogue, options: Options) -> Self:
         """With no points yet."""
-        pyramid, none = (
-            Pyramid(picture, base_scale(picture, catalogue.model), catalogue.model),
-            np.empty((0, LENGTH), np.uint64),
-        )
+        model, none = catalogue.model, np.empty((0, LENGTH), np.uint64)
+        pyramid = Pyramid(picture, base_scale(picture, model), model, model.passes.decoded_share)
         return cls(
             picture, catalogue, options, pyramid, NO_POINTS, none, none, np.empty(0, np.int64), np.empty(0, bool)
         )
@@ -83,11 +81,11 @@ def describe(query: Query, effort: Pass) -> Keypoints:
     """The points that a pass adds."""
     passes, picture, scale = query.model.passes, query.picture, query.pyramid.scale
     # Decoding costs much the same at any reduction, so one decode serves the next passes too.
-    shared = passes.deep if picture.extent > passes.large_extent_px else passes.closer
-    picture.decoded(scale * STEP ** -min(shared.finest_level, effort.finest_level))
+    shared = passes.deep if picture.extent > passes.large_extent_px else passes.full
+    picture.decoded(passes.decoded_share * scale * STEP ** -min(shared.finest_level, effort.finest_level))
     finest = max(effort.finest_level, min(0, math.ceil(math.log(scale / effort.most_enlargement, STEP))))
     count = round(effort.points * passes.points_kept ** (finest - effort.finest_level))
-    return query.pyramid.describe(count, finest)
+    return query.pyramid.describe(count, finest, effort.most_levels)
 
 
 def search(query: Query, fresh: Keypoints, probes: int) -> Query:

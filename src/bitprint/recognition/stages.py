@@ -69,7 +69,7 @@ def _alignment_of(query: Query, candidate: Candidate, least_rarity: float) -> Al
     if entry is None:
         return None
     pose = find_pose(query.points, query.background, entry.points, candidate, model.pose)
-    if len(pose.miss) < model.inliers.fewest_places:
+    if pose is None or len(pose.miss) < model.inliers.fewest_places:
         return None
     inliers = inliers_of(pose, query.neighbours, query.background, entry.points, candidate.reference_id, model.inliers)
     if round(inliers.places) < model.inliers.fewest_places or inliers.rarity < least_rarity:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bitprint.features.keypoints import ANGLE, OCTAVE, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
-from bitprint.jit.lanes import WIDTH, load, splat, total, where_above
+from bitprint.jit.lanes import WIDTH, load_at, splat, total, where_above
 from bitprint.model.settings import Likeness, Votes
 from bitprint.search.tags import background_of, distance_of, frame_of, is_plain, owner_of
 
@@ -95,20 +95,15 @@ def _tabulate(
 
 
 @inlined
-def _row(table: np.ndarray, row: int, column: int) -> Any:
-    return load(table, row * table.shape[1] + column)
-
-
-@inlined
 def _agreeing(table: np.ndarray, votes: Votes, seed: int, at: int) -> Any:
     """The weights of eight votes, or zero for those that disagree with the seed. One on top of it adds little."""
-    a, b, c, d = table[REAL, seed], table[IMAGINARY, seed], _row(table, REAL, at), _row(table, IMAGINARY, at)
+    a, b, c, d = table[REAL, seed], table[IMAGINARY, seed], load_at(table, REAL, at), load_at(table, IMAGINARY, at)
     real, imaginary = (a + c) * 0.5, (b + d) * 0.5
-    u, v = _row(table, CANVAS_X, at) - table[CANVAS_X, seed], _row(table, CANVAS_Y, at) - table[CANVAS_Y, seed]
-    x, y = _row(table, PHOTO_X, at) - table[PHOTO_X, seed], _row(table, PHOTO_Y, at) - table[PHOTO_Y, seed]
+    u, v = load_at(table, CANVAS_X, at) - table[CANVAS_X, seed], load_at(table, CANVAS_Y, at) - table[CANVAS_Y, seed]
+    x, y = load_at(table, PHOTO_X, at) - table[PHOTO_X, seed], load_at(table, PHOTO_Y, at) - table[PHOTO_Y, seed]
     miss_x, miss_y = real * u - imaginary * v - x, real * v + imaginary * u - y
-    apart, reach = x * x + y * y, _row(table, REACH, at) * _row(table, REACH, at)
-    weight = where_above(apart, reach, _row(table, WEIGHT, at), votes.same_spot_weight * _row(table, WEIGHT, at))
+    apart, reach = x * x + y * y, load_at(table, REACH, at) * load_at(table, REACH, at)
+    weight = where_above(apart, reach, load_at(table, WEIGHT, at), votes.same_spot_weight * load_at(table, WEIGHT, at))
     weight = where_above(miss_x * miss_x + miss_y * miss_y, votes.place_slack_share**2 * apart + reach, 0, weight)
     slack = votes.pose_slack**2 * (real * real + imaginary * imaginary)
     return where_above(slack, (a - c) * (a - c) + (b - d) * (b - d), weight, 0)
@@ -121,8 +116,8 @@ def _support(table: np.ndarray, votes: Votes, count: int, seed: int) -> tuple[fl
     for at in range(0, count, WIDTH):
         agreeing = _agreeing(table, votes, seed, at)
         weight += agreeing
-        real += agreeing * _row(table, REAL, at)
-        imaginary += agreeing * _row(table, IMAGINARY, at)
+        real += agreeing * load_at(table, REAL, at)
+        imaginary += agreeing * load_at(table, IMAGINARY, at)
     return total(weight), total(real) / total(weight), total(imaginary) / total(weight)
 
 

@@ -1,6 +1,5 @@
 """The pairs of points that agree with a pose, and what they count for."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from bitprint.features.keypoints import OCTAVE, Keypoints, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.model import settings
 from bitprint.search.tags import distance_of, owner_of
+from bitprint.verify.moments import NO_MOMENTS, spanned_area, with_point
 from bitprint.verify.pose import Pose
 
 
@@ -70,19 +70,6 @@ def _crowd(places: np.ndarray, i: int, reach: float) -> float:
     return crowd
 
 
-@inlined
-def _area(moments: tuple) -> float:
-    """The root of the determinant of a covariance, from sums of 1, x, y, xx, xy and yy."""
-    n, x, y, xx, xy, yy = moments
-    return math.sqrt(max((xx * n - x * x) * (yy * n - y * y) - (xy * n - x * y) ** 2, 0.0)) / (n * n + 1e-9)
-
-
-@inlined
-def _added(moments: tuple, x: float, y: float, w: float) -> tuple:
-    n, sx, sy, xx, xy, yy = moments
-    return n + w, sx + w * x, sy + w * y, xx + w * x * x, xy + w * x * y, yy + w * y * y
-
-
 @kernel
 def _weigh(
     photo: np.ndarray,
@@ -97,7 +84,7 @@ def _weigh(
     weights: np.ndarray,
 ) -> tuple[float, float, float, float, float]:
     """Fill `weights`, and return the likeness, rarity, uniqueness, places and spread."""
-    paired = whole = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    paired = whole = NO_MOMENTS
     likeness = rarity = uniqueness = separate = 0.0
     for i in range(len(photo)):
         places[OCTAVE, i] = np.exp2(-places[OCTAVE, i])
@@ -112,7 +99,7 @@ def _weigh(
         rare = share * _weight(background[photo[i]], distances[i], tuned)
         likeness, rarity, separate = likeness + weights[i], rarity + rare, separate + 1 / crowd
         uniqueness += share * (_weight(other - tuned.leeway_bits // 2, distances[i], tuned) - tuned.least_weight)
-        paired = _added(paired, places[X, i], places[Y, i], rare * rare * crowd)
+        paired = with_point(paired, places[X, i], places[Y, i], rare * rare * crowd)
     for j in range(len(frames)):
-        whole = _added(whole, frames[j, X], frames[j, Y], 1.0)
-    return likeness, rarity, uniqueness, separate, _area(paired) / (_area(whole) + 1e-9)
+        whole = with_point(whole, frames[j, X], frames[j, Y], 1.0)
+    return likeness, rarity, uniqueness, separate, spanned_area(paired) / (spanned_area(whole) + 1e-9)

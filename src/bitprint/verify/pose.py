@@ -1,29 +1,44 @@
 """From a rough pose to a homography: pair the points that the pose brings together, fit, and repeat more strictly.
 
 The kernel works in a frame in which the rough pose is the identity: both sides are measured from the seed pair, in
-half canvases. There the homography's distance from the identity can be penalised, so three pairs give nearly a
-similarity and hundreds give a free fit.
+half canvases.
 """
 
-import cmath
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from bitprint.features.keypoints import ANGLE, CANVAS, OCTAVE, Keypoints, X, Y
-from bitprint.jit import f32, frozen, inlined, kernel
-from bitprint.jit.bits import hamming256, lowest_bit, row256
-from bitprint.jit.lanes import WIDTH, load, magnitude, mask_above
+from bitprint.features.keypoints import ANGLE, CANVAS, COSINE, OCTAVE, SINE, SIZE, Keypoints, X, Y
+from bitprint.features.orientation import turns_of
+from bitprint.jit import f32, frozen, i64, inlined, kernel
+from bitprint.jit.bits import hamming256, lowest_bit, popcount, row256
+from bitprint.jit.lanes import WIDTH, larger, load_at, magnitude, mask_above, root, store
 from bitprint.model import settings
 from bitprint.search import Candidate
+from bitprint.verify.fitting import (
+    DISTANCE,
+    MISS,
+    PAIR_ROWS,
+    PATCH,
+    PHOTO,
+    REFERENCE,
+    TO_X,
+    TO_Y,
+    TRUST,
+    U,
+    V,
+    refit,
+    squared_miss,
+)
 from bitprint.verify.planes import inverse
 
 UNIT = CANVAS / 2
-NEGLIGIBLE = 0.001  # a pair trusted less than this is left out of a fit
 SECTORS = 64  # of angle, to find the reference's points that face one way
-# Columns of the table of pairs. PHOTO is the index of the photo's point, and (U, V) its place in the kernel's frame.
-PHOTO, REFERENCE, DISTANCE, MISS, U, V, TO_X, TO_Y, PATCH, TRUST = range(10)
+STRETCH = 7 * WIDTH  # points whose tests are gathered as the bits of one integer, which saves mispredicted branches
+LEAST_DEPTH = 0.2  # of a point that is paired; the seed's is 1
+# Rows of the table of where eight of the photo's points are expected on the canvas. X, Y and SIZE come first.
+TURNS, REACH, FROM_U, FROM_V = range(3, EXPECTED_ROWS := 7)
 
 
 @dataclass(frozen=True)
@@ -46,202 +61,155 @@ class Pose:
 
 def find_pose(
     photo: Keypoints, background: np.ndarray, reference: Keypoints, candidate: Candidate, tuned: settings.Pose
-) -> Pose:
-    """`background` is each photo point's distance to the bulk of the gallery; the reference is in order of angle."""
-    inward = 1 / (candidate.ratio * UNIT)
-    shift = -candidate.target * inward
-    from_photo = np.array([[inward.real, -inward.imag, shift.real], [inward.imag, inward.real, shift.imag], [0, 0, 1]])
-    to_canvas = np.array([[UNIT, 0, candidate.source.real], [0, UNIT, candidate.source.imag], [0, 0, 1]])
-    seed = np.array(
-        [candidate.source.real, candidate.source.imag, -math.log2(abs(candidate.ratio)), -cmath.phase(candidate.ratio)]
+) -> Pose | None:
+    """None if it is hopeless.
+
+    `background` is each photo point's distance to the bulk of the gallery. The reference is in order of angle.
+    """
+    source, inward = complex(candidate.source), 1 / (complex(candidate.ratio) * UNIT)
+    seed = source, inward, -candidate.target * inward
+    warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((PAIR_ROWS, len(photo)))
+    ring, sectors = np.zeros((3, 2 * len(reference) + WIDTH), np.float32), np.empty(SECTORS, np.int64)
+    _lay_out(reference.frames, ring, sectors)
+    sides = photo.words, photo.columns, frozen(background), reference.words, ring, sectors
+    count, tried = _refine(
+        *sides, seed, tuned, np.empty((EXPECTED_ROWS, WIDTH), np.float32), np.empty((9, 9)), warp, pairs
     )
-    warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((len(photo), 10))
-    columns = np.zeros((4, len(reference) + WIDTH), np.float32)
-    columns[:, :-WIDTH] = reference.frames.T
-    sectors = columns[ANGLE, :-WIDTH].searchsorted(_SECTOR_EDGES)
-    sides = photo.words, photo.frames, frozen(background), reference.words, columns, sectors
-    count, tried = _refine(*sides, from_photo, seed, tuned, np.empty((8, 9)), np.empty((2, 9)), warp, pairs)
-    indices = pairs[:count, :MISS].T.astype(np.int64)
-    homography = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo)
-    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[:count, MISS].copy(), tried)
+    if not count:
+        return None
+    from_photo = [[inward.real, -inward.imag, seed[2].real], [inward.imag, inward.real, seed[2].imag], [0, 0, 1]]
+    to_canvas = [[UNIT, 0, source.real], [0, UNIT, source.imag], [0, 0, 1]]
+    homography, indices = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo), pairs[:MISS, :count].astype(np.int64)
+    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[MISS, :count].copy(), tried)
 
 
-_SECTOR_EDGES = np.linspace(0, math.tau, SECTORS + 1, dtype=np.float32)
+@kernel
+def _lay_out(frames: np.ndarray, ring: np.ndarray, sectors: np.ndarray) -> None:
+    """The reference's x, y and size twice over, so that any range of angles is one run; and each sector's start."""
+    count, sector = len(frames), 0
+    for j in range(count):
+        for row, value in enumerate((frames[j, X], frames[j, Y], np.exp2(frames[j, OCTAVE]))):
+            ring[row, j] = ring[row, count + j] = value
+        while sector < SECTORS and sector <= frames[j, ANGLE] * (SECTORS / math.tau):
+            sectors[sector] = j
+            sector += 1
+    for rest in range(sector, SECTORS):
+        sectors[rest] = count
 
 
 @inlined
-def _apply(warp: np.ndarray, u: float, v: float) -> tuple[float, float, float]:
-    depth = warp[6] * u + warp[7] * v + 1
-    return (warp[0] * u + warp[1] * v + warp[2]) / depth, (warp[3] * u + warp[4] * v + warp[5]) / depth, depth
-
-
-@inlined
-def _carry(warp: np.ndarray, x: float, y: float, depth: float, angle: float) -> tuple[float, float]:
-    """The change of octave at a point, and the new angle of a gradient there, which turns as its edge's normal."""
+def _expect(
+    columns: np.ndarray,
+    at: int,
+    seed: tuple,
+    warp: np.ndarray,
+    slope: float,
+    tuned: settings.Pose,
+    expected: np.ndarray,
+) -> int:
+    """Carry eight of the photo's points to the canvas. Returns which of them may lie on it, as bits."""
+    source, inward, shift = seed
+    u = load_at(columns, X, at) * inward.real - load_at(columns, Y, at) * inward.imag + shift.real
+    v = load_at(columns, X, at) * inward.imag + load_at(columns, Y, at) * inward.real + shift.imag
+    depth = u * warp[6] + v * warp[7] + 1
+    x, y = (u * warp[0] + v * warp[1] + warp[2]) / depth, (u * warp[3] + v * warp[4] + warp[5]) / depth
+    on_x, on_y, slack = x * UNIT + source.real, y * UNIT + source.imag, root(x * x + y * y) * (slope * UNIT)
+    # The warp's Jacobian, times the depth. A gradient turns as the normal of its edge does.
     a, b, c, d = warp[0] - x * warp[6], warp[1] - x * warp[7], warp[3] - y * warp[6], warp[4] - y * warp[7]
-    cos, sin = math.cos(f32(angle)), math.sin(f32(angle))
-    zoom = f32(abs(a * d - b * c) / (depth * depth))
-    return 0.5 * np.log2(zoom), math.atan2(f32(a * sin - b * cos), f32(d * cos - c * sin))
+    cos = load_at(columns, COSINE, at) * inward.real - load_at(columns, SINE, at) * inward.imag
+    sin = load_at(columns, COSINE, at) * inward.imag + load_at(columns, SINE, at) * inward.real
+    size = load_at(columns, SIZE, at) * (abs(inward) * UNIT) * root(magnitude(a * d - b * c)) / depth
+    turns, reach = turns_of(d * cos - c * sin, a * sin - b * cos), size * tuned.place_slack_patches + slack
+    for row, values in enumerate((on_x, on_y, size, turns, reach, u, v)):
+        store(expected, row * WIDTH, values)
+    off_centre = larger(magnitude(on_x - UNIT), magnitude(on_y - UNIT))
+    return mask_above(depth, LEAST_DEPTH) & mask_above(slack * tuned.off_canvas_share + UNIT, off_centre)
 
 
 @inlined
 def _best_partner(
     query: tuple,
     words: np.ndarray,
-    columns: np.ndarray,
+    ring: np.ndarray,
     sectors: np.ndarray,
-    expected: tuple,
-    reach: float,
-    turn: float,
+    expected: np.ndarray,
+    lane: int,
+    turn_slack: float,
     tuned: settings.Pose,
 ) -> tuple[int, int]:
     """The nearest descriptor among the reference's points that are about where, and how, one is expected."""
-    x, y, octave, angle = expected
-    first = int((angle - turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
-    end = int((angle + turn) * (SECTORS / math.tau) + 2 * SECTORS + 0.5) & SECTORS - 1
-    best, least = -1, tuned.farthest_bits + 1
-    for part in range(2):  # the angles may wrap round
-        low = sectors[first] if part == 0 else 0
-        high = (sectors[end] if first < end else len(words)) if part == 0 else (0 if first < end else sectors[end])
-        for start in range(low, high, WIDTH):
-            dx, dy = load(columns, start) - x, load(columns, columns.shape[1] + start) - y
-            in_step = mask_above(
-                tuned.octave_slack, magnitude(load(columns, OCTAVE * columns.shape[1] + start) - octave)
+    x, y, reach, ratio = expected[X, lane], expected[Y, lane], expected[REACH, lane], f32(2**tuned.octave_slack)
+    smallest, largest, middle = expected[SIZE, lane] / ratio, expected[SIZE, lane] * ratio, expected[TURNS, lane] + 1
+    first = int((middle - turn_slack / math.tau) * SECTORS + 0.5) & SECTORS - 1
+    last = int((middle + turn_slack / math.tau) * SECTORS + 0.5) & SECTORS - 1
+    count, best = len(words), (tuned.farthest_bits + 1) << 32
+    end = sectors[last] + count * (last < first)
+    for start in range(sectors[first], end, STRETCH):
+        near, length = 0, min(end - start, STRETCH)
+        for k in range(0, length, WIDTH):
+            dx, dy, sizes = (
+                load_at(ring, X, start + k) - x,
+                load_at(ring, Y, start + k) - y,
+                load_at(ring, SIZE, start + k),
             )
-            near = mask_above(reach * reach, dx * dx + dy * dy) & in_step & (1 << min(high - start, WIDTH)) - 1
-            while near:
-                j = start + lowest_bit(near)
-                near &= near - 1
-                distance = hamming256(query, row256(words, j))
-                best, least = (j, distance) if distance < least else (best, least)
-    return best, least
-
-
-@inlined
-def _accumulate(system: np.ndarray, rows: np.ndarray, pair: np.ndarray, weight: float) -> None:
-    """Add a pair's two equations to the upper triangle of the normal equations."""
-    for axis in range(2):
-        for k in range(6):
-            rows[axis, k] = 0
-        to = pair[TO_X + axis]
-        rows[axis, 3 * axis], rows[axis, 3 * axis + 1], rows[axis, 3 * axis + 2] = pair[U], pair[V], 1
-        rows[axis, 6], rows[axis, 7], rows[axis, 8] = -pair[U] * to, -pair[V] * to, to
-    for j in range(8):
-        first, second = weight * rows[0, j], weight * rows[1, j]
-        for k in range(j, 9):
-            system[j, k] += first * rows[0, k] + second * rows[1, k]
-
-
-@inlined
-def _solve(system: np.ndarray, warp: np.ndarray) -> None:
-    """Gaussian elimination on the upper triangle of a positive definite system."""
-    for j in range(8):
-        for below in range(j + 1, 8):
-            factor = system[j, below] / system[j, j]
-            for k in range(below, 9):
-                system[below, k] -= factor * system[j, k]
-    for j in range(7, -1, -1):
-        value = system[j, 8]
-        for k in range(j + 1, 8):
-            value -= system[j, k] * warp[k]
-        warp[j] = value / system[j, j]
-
-
-@inlined
-def _fit(
-    pairs: np.ndarray,
-    count: int,
-    slope: float,
-    tuned: settings.Pose,
-    system: np.ndarray,
-    rows: np.ndarray,
-    warp: np.ndarray,
-) -> float:
-    """One step of least squares, in which pairs that the warp leaves far apart hardly count. Returns what does."""
-    trusted = 0.0
-    for j in range(8):
-        for k in range(9):
-            system[j, k] = 0
-        system[j, j] = 1 + (tuned.perspective_stiffness if j >= 6 else 0 if j % 3 == 2 else tuned.affine_stiffness)
-    system[0, 8], system[4, 8] = system[0, 0], system[4, 4]
-    for i in range(count):
-        pair = pairs[i]
-        x, y, depth = _apply(warp, pair[U], pair[V])
-        variance = (tuned.noise_patches * pair[PATCH]) ** 2 + slope * slope * (pair[U] ** 2 + pair[V] ** 2)
-        surprise = ((x - pair[TO_X]) ** 2 + (y - pair[TO_Y]) ** 2) / variance
-        trust = pair[TRUST] / (1 + surprise / 4) ** 2
-        trusted += trust
-        if trust > NEGLIGIBLE:
-            _accumulate(system, rows, pair, trust / (variance * max(depth, 0.3) ** 2))
-    _solve(system, warp)
-    return trusted
+            in_step = mask_above(sizes, smallest) & mask_above(largest, sizes)
+            near |= (mask_above(reach * reach, dx * dx + dy * dy) & in_step) << k
+        near &= (1 << length) - 1
+        while near:
+            j = start + lowest_bit(near)
+            j, near = j - count * (j >= count), near & near - 1
+            best = min(best, hamming256(query, row256(words, j)) << 32 | j)
+    return best & 0xFFFFFFFF, best >> 32
 
 
 @kernel
 def _refine(
     words: np.ndarray,
-    frames: np.ndarray,
+    columns: np.ndarray,
     background: np.ndarray,
     reference_words: np.ndarray,
-    columns: np.ndarray,
+    ring: np.ndarray,
     sectors: np.ndarray,
-    from_photo: np.ndarray,
-    seed: np.ndarray,
+    seed: tuple[complex, complex, complex],
     tuned: settings.Pose,
+    expected: np.ndarray,
     system: np.ndarray,
-    rows: np.ndarray,
     warp: np.ndarray,
     pairs: np.ndarray,
 ) -> tuple[int, int]:
-    """Returns the number of pairs, and of points tried. `columns` is the reference's frames, transposed.
+    """Returns the number of pairs, and of points tried.
 
-    `seed` is the seed's place on the canvas, and what the rough pose adds to a photo point's octave and angle.
+    `seed` is the seed's place on the canvas, and the factor and the shift that take the photo to the kernel's frame.
     """
-    count, tried, trusted, finest = 0, 0, 0.0, columns[OCTAVE, : len(reference_words)].min() - tuned.octave_slack
-    for stage in range(len(tuned.reach_shares)):
-        slope, last_slope, turn = (
-            tuned.reach_shares[stage],
-            tuned.final_reach_shares[stage],
-            tuned.turn_slack_rad[stage],
-        )
+    count, tried, trusted, finest = 0, 0, 0.0, f32(math.inf)
+    for j in range(len(reference_words)):
+        finest = min(finest, ring[SIZE, j] / f32(2**tuned.octave_slack))
+    for stage, slope in enumerate(tuned.reach_shares):
         count = tried = 0
-        for i in range(len(words)):
-            u = from_photo[0, 0] * frames[i, X] + from_photo[0, 1] * frames[i, Y] + from_photo[0, 2]
-            v = from_photo[1, 0] * frames[i, X] + from_photo[1, 1] * frames[i, Y] + from_photo[1, 2]
-            x, y, depth = _apply(warp, u, v)
-            on_x, on_y, apart = seed[X] + UNIT * x, seed[Y] + UNIT * y, UNIT * math.sqrt(x * x + y * y)
-            if not (depth > 0.2 and max(abs(on_x - UNIT), abs(on_y - UNIT)) < UNIT + 0.6 * slope * apart):
-                continue
-            octave, angle = frames[i, OCTAVE] + seed[OCTAVE], frames[i, ANGLE] + seed[ANGLE]
-            if stage:
-                change, angle = _carry(warp, x, y, depth, angle)
-                octave += change
-            if octave <= finest:
-                continue
-            tried += 1
-            patch = np.exp2(f32(octave))
-            expected, reach = (on_x, on_y, octave, angle), tuned.place_slack_patches * patch + slope * apart
-            j, distance = _best_partner(
-                row256(words, i), reference_words, columns, sectors, expected, reach, turn, tuned
-            )
-            if j >= 0:
-                pair = pairs[count]
-                pair[PHOTO], pair[REFERENCE], pair[DISTANCE], pair[U], pair[V] = i, j, distance, u, v
-                pair[TO_X], pair[TO_Y] = (
-                    (columns[X, j] - seed[X]) / UNIT,
-                    (columns[Y, j] - seed[Y]) / UNIT,
+        for at in range(0, len(words), WIDTH):
+            on_canvas = _expect(columns, at, seed, warp, slope, tuned, expected)
+            on_canvas &= mask_above(load_at(expected, SIZE, 0), finest)
+            tried += popcount(on_canvas)
+            while on_canvas:
+                lane, on_canvas = i64(lowest_bit(on_canvas)), on_canvas & on_canvas - 1
+                query, turn_slack = row256(words, at + lane), tuned.turn_slack_rad[stage]
+                j, distance = _best_partner(query, reference_words, ring, sectors, expected, lane, turn_slack, tuned)
+                trust = 0.5 + (background[at + lane] - distance) / tuned.trust_span_bits
+                pairs[PHOTO, count], pairs[REFERENCE, count], pairs[DISTANCE, count] = at + lane, j, distance
+                pairs[U, count], pairs[V, count] = expected[FROM_U, lane], expected[FROM_V, lane]
+                pairs[TO_X, count], pairs[TO_Y, count] = (
+                    (ring[X, j] - seed[0].real) / UNIT,
+                    (ring[Y, j] - seed[0].imag) / UNIT,
                 )
-                pair[PATCH] = patch / UNIT
-                pair[TRUST] = (
-                    min(max(0.5 + (background[i] - distance) / tuned.trust_span_bits, tuned.least_trust), 1) ** 2
-                )
-                count += 1
+                pairs[PATCH, count] = expected[SIZE, lane] / UNIT
+                pairs[TRUST, count] = min(max(trust, tuned.least_trust), 1) ** 2
+                count += distance <= tuned.farthest_bits
+        last_slope = tuned.final_reach_shares[stage]
         for step in range(tuned.fits):
-            tolerance = last_slope * (0.4 * slope / last_slope) ** (1 - step / (tuned.fits - 1))
-            trusted = _fit(pairs, count, tolerance, tuned, system, rows, warp)
-        if trusted < tuned.hopeless_trust:
+            tolerance = last_slope * (tuned.first_fit_share * slope / last_slope) ** (1 - step / (tuned.fits - 1))
+            trusted = refit(pairs, count, tolerance, tuned, system, warp)
+        if not trusted >= tuned.hopeless_trust:
             return 0, tried
     for i in range(count):
-        x, y, _ = _apply(warp, pairs[i, U], pairs[i, V])
-        pairs[i, MISS] = math.sqrt((x - pairs[i, TO_X]) ** 2 + (y - pairs[i, TO_Y]) ** 2) / pairs[i, PATCH]
+        pairs[MISS, i] = math.sqrt(squared_miss(warp, pairs, i)[0]) / pairs[PATCH, i]
     return count, tried
