@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from bitprint.features.keypoints import INDEXED, indexed_rows
 from bitprint.features.native import Pyramid
 from bitprint.images import load
+from bitprint.jit import frozen
 from bitprint.model import default_model
 from bitprint.search import Index, Segment, Tree, best_candidates, segment
 from bitprint.search.tags import distances_of, owners_of
@@ -79,7 +80,7 @@ def test_searching_every_leaf_is_exact_among_the_allowed(seed, count):
     rows, queries, tree = random_words(seed, 2 * count, 5), random_words(seed + 1, 4, 8), Tree.of([random_words(7, 5)])
     rows[:, 4] |= np.uint64(INDEXED)
     built = Segment.build(tree, [(1, rows[:count].tobytes()), (2, rows[count:].tobytes())], 4)
-    found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6, 4)
+    found = Index(tree, (built,), np.array([False, False, True])).neighbours(queries, 6, MODEL.index)
     expected = np.full((4, 16), 255)
     expected[:, :count] = np.sort(weighted(queries, rows[count:]))[:, :16]
     np.testing.assert_array_equal(distances_of(found), expected)
@@ -90,7 +91,7 @@ def test_recall_against_exact_search(references, words, tree, cover, shoot):
     queries = points_of(shoot(cover(3))[0], 400).words
     exact = weighted(queries, words).min(1)
     found = distances_of(
-        Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)).neighbours(queries, 6, MODEL.index.beam)
+        Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)).neighbours(queries, 6, MODEL.index)
     )
     assert (found[:, 0] == exact)[exact < 45].mean() > 0.85
 
@@ -101,7 +102,8 @@ def test_merging_changes_no_answer_and_drops_the_dead(references, cover, tree, m
     parts = Segment.build(tree, references[:20], 4), Segment.build(tree, references[20:], 4)
     merged = Segment.from_words(np.concatenate(list(segment.merge(parts, alive))), tree)
     apart, together = (
-        Index(tree, segments, alive).neighbours(points_of(cover(4)).words, 4, 4) for segments in (parts, (merged,))
+        Index(tree, segments, alive).neighbours(points_of(cover(4)).words, 4, MODEL.index)
+        for segments in (parts, (merged,))
     )
     np.testing.assert_array_equal(distances_of(apart), distances_of(together))
     assert len(merged) == 20 * 500
@@ -111,7 +113,7 @@ def test_votes_give_the_reference_and_its_pose(references, tree, cover):
     index = Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool))
     photo = points_of(np.rot90(cover(6), -1))
     best, second, *_ = best_candidates(
-        photo.frames, index.neighbours(photo.words, 4, 4), 5, MODEL.votes, MODEL.votes.distinct
+        photo.frames, index.neighbours(photo.words, 4, MODEL.index), 5, MODEL.votes, MODEL.votes.distinct
     )
     assert (best.reference_id, second.score < best.score / 20) == (7, True)
     assert best.ratio == pytest.approx(1j * 480 / 256, rel=0.1)
@@ -121,6 +123,35 @@ def test_votes_give_the_reference_and_its_pose(references, tree, cover):
 def test_only_the_points_marked_for_it_are_filed(tree, cover):
     points = points_of(cover(0)).scaled(256 / 480)
     built = Segment.build(tree, [(1, points.to_bytes(100)), (2, points.to_bytes(0))], 16)
-    found = Index(tree, (built,), np.ones(3, bool)).neighbours(points.words, 16, 16)
+    found = Index(tree, (built,), np.ones(3, bool)).neighbours(points.words, 16, MODEL.index)
     assert len(built) == 100
     np.testing.assert_array_equal(distances_of(found[:, 0]) == 0, np.arange(len(points)) < 100)
+
+
+def test_a_larger_tree_is_probed_more_widely(references, tree, cover):
+    index, queries = Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)), points_of(cover(30)).words
+    outgrown = MODEL.index._replace(usual_leaves=tree.leaf_count / 4, probe_growth=0.5)
+    np.testing.assert_array_equal(index.neighbours(queries, 3, outgrown), index.neighbours(queries, 6, MODEL.index))
+
+
+def test_upright_poses_and_plain_artwork_count_for_more(tree, cover):
+    points = points_of(cover(0)).scaled(256 / 480)
+
+    def score(plain, turn):
+        index = Index(tree, (Segment.build(tree, [(1, points.to_bytes(plain=plain))], 4),), np.ones(2, bool))
+        place, frames = points.frames[:, :2] @ [1, 1j] * np.exp(1j * turn), points.frames.copy()
+        frames[:, 0], frames[:, 1], frames[:, 3] = place.real, place.imag, frames[:, 3] + turn
+        neighbours = index.neighbours(points.words, 4, MODEL.index)
+        return best_candidates(frames, neighbours, 1, MODEL.votes, MODEL.votes.distinct)[0].score
+
+    assert score(True, 0) == pytest.approx(MODEL.votes.artwork_weight * score(False, 0))
+    assert score(False, 2) == pytest.approx(MODEL.votes.turned_weight * score(False, 0), rel=0.01)
+
+
+def test_damaged_starts_read_nothing_outside_the_segment(references, tree, cover):
+    built = Segment.build(tree, references, 4)
+    starts = frozen(np.random.default_rng(0).integers(0, 2**32, len(built.starts), np.uint32) >> np.uint32(17))
+    found = Index(tree, (Segment(built.words, starts),), np.ones(25, bool)).neighbours(
+        points_of(cover(0)).words, 8, MODEL.index
+    )
+    assert owners_of(found).max() < 25

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from bitprint.features.keypoints import Keypoints
 from bitprint.model import default_model
 from bitprint.search import Candidate
-from bitprint.verify import planes
+from bitprint.verify import fitting, planes
 from bitprint.verify.inliers import inliers_of
 from bitprint.verify.pose import find_pose
 
@@ -44,6 +45,37 @@ def test_a_homography_is_recovered_among_outliers(seed, turn, stretch, tilt):
     pose = find_pose(photo, np.full(300, 70), reference, candidate, MODEL.pose)
     np.testing.assert_allclose(planes.project(pose.homography, BOX), planes.project(truth, BOX), atol=2)
     assert set(pose.photo[pose.miss < 0.2]) >= set(range(0, 300, 2))
+
+
+@numba.njit
+def refitted(pairs, slope, tuned):
+    warp = np.eye(3).ravel()
+    return fitting.refit(pairs, pairs.shape[1], slope, tuned, np.empty((9, 9)), warp), warp
+
+
+@given(st.integers(0, 999), st.integers(0, 40))
+def test_a_fit_against_plain_least_squares(seed, count):
+    rng, tuned, pairs = np.random.default_rng(seed), MODEL.pose, np.zeros((fitting.PAIR_ROWS, count))
+    u, v = pairs[[fitting.U, fitting.V]] = rng.uniform(-1, 1, (2, count))
+    x, y = pairs[[fitting.TO_X, fitting.TO_Y]] = rng.normal((u, v), 0.05)
+    patch, trust = pairs[[fitting.PATCH, fitting.TRUST]] = rng.uniform(0.1, 1, (2, count))
+    variance = (tuned.noise_patches * patch) ** 2 + 0.1**2 * (u * u + v * v)
+    trust = trust / (1 + ((u - x) ** 2 + (v - y) ** 2) / variance / 4) ** 2
+    one, zero, weight = np.ones(count), np.zeros(count), np.sqrt(trust / variance)[:, None]
+    across = weight * np.c_[u, v, one, zero, zero, zero, -u * x, -v * x, x]
+    down = weight * np.c_[zero, zero, zero, u, v, one, -u * y, -v * y, y]
+    stiffness = 1 + np.array(
+        [tuned.affine_stiffness, tuned.affine_stiffness, 0] * 2 + [tuned.perspective_stiffness] * 2
+    )
+    rows = np.vstack([across, down, np.sqrt(stiffness)[:, None] * np.c_[np.eye(8), np.eye(3).ravel()[:8]]])
+    trusted, warp = refitted(pairs, 0.1, tuned)
+    np.testing.assert_allclose(warp[:8], np.linalg.lstsq(rows[:, :8], rows[:, 8], rcond=None)[0], atol=1e-6)
+    assert trusted == pytest.approx(trust.sum())
+
+
+def test_a_candidate_with_no_support_has_no_pose():
+    reference, _, candidate = seen_through(np.eye(3), 0)
+    assert find_pose(seen_through(np.eye(3), 1)[1], np.full(300, 70), reference, candidate, MODEL.pose) is None
 
 
 def test_inliers_against_a_plain_sum():

@@ -38,7 +38,7 @@ class MemoryCatalogue:
         if among:
             allowed[1:] = [among.admits(label, {}) for label, _ in self._references.values()]
         allowed[list(without)] = False
-        return self._index.neighbours(words, probes, self.model.index.beam, allowed)
+        return self._index.neighbours(words, probes, self.model.index, allowed)
 
     def entries(self, ids: list[int]) -> list[Entry]:
         return [self._entry(number, *self._references[number]) for number in ids]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bitprint.model import settings
 from bitprint.search.scan import LENGTH
 from bitprint.search.segment import Segment
 from bitprint.search.tags import NO_NEIGHBOUR
@@ -19,15 +20,18 @@ class Index:
     segments: tuple[Segment, ...]
     alive: np.ndarray
 
-    def neighbours(self, words: np.ndarray, probes: int, beam: int, allowed: np.ndarray | None = None) -> np.ndarray:
+    def neighbours(
+        self, words: np.ndarray, probes: int, tuned: settings.Index, allowed: np.ndarray | None = None
+    ) -> np.ndarray:
         """(n, 16) tags of each weighted descriptor's nearest postings in its `probes` nearest leaves, in order.
 
-        On each level above them as many nodes are followed, up to `beam`. `allowed`, a bool for each id, takes the
-        place of `alive`.
+        A large tree has finer leaves, so more of them are read. `allowed`, a bool for each id, replaces `alive`.
         """
         if not self.segments:
             return np.full((len(words), LENGTH), NO_NEIGHBOUR)
-        leaves = self.tree.descend(words, min(beam, probes), probes)
+        growth = max(self.tree.leaf_count / tuned.usual_leaves, 1) ** tuned.probe_growth
+        beam, probes = (min(round(count * growth), LENGTH) for count in (min(probes, tuned.beam), probes))
+        leaves = self.tree.descend(words, beam, probes)
         ids = self.alive if allowed is None else allowed
         return nearest_of([segment.search(words, leaves, ids) for segment in self.segments])
 

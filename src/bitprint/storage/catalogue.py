@@ -46,17 +46,8 @@ class LocalCatalogue:
         if without:
             allowed = allowed.copy()
             allowed[list(without)] = False
-        return nearest_of(
-            [
-                index.neighbours(
-                    words,
-                    probes,
-                    self.model.index.beam,
-                    allowed if index.alive is self.alive else allowed & index.alive,
-                )
-                for index in self.indexes
-            ]
-        )
+        masks = ((index, allowed if index.alive is self.alive else allowed & index.alive) for index in self.indexes)
+        return nearest_of([index.neighbours(words, probes, self.model.index, mask) for index, mask in masks])
 
     def entries(self, ids: list[int]) -> list[Entry]:
         fetch_copy = partial(pictures.copy_of, self.database)
