@@ -170,3 +170,12 @@ def test_top_lists_further_candidates(shoot):
     result = gallery.recognize(shoot(synthetic.card(2))[0], top=4)
     assert result.best.label == "card2"
     assert len({match.label for match in result.candidates}) >= 4
+
+
+def test_a_small_part_at_the_edge_of_a_photo_is_not_named_but_a_crop_of_it_is(cover):
+    gallery, part = Gallery(), cover(0)[-110:]
+    gallery.add(cover(0), "whole", channels="rgb")
+    photo = synthetic.clutter(1).copy()
+    photo[:110, 300:660] = part
+    assert gallery.recognize(encode_jpeg(photo)).resembles.label == "whole"
+    assert gallery.recognize(encode_jpeg(part)).best.label == "whole"

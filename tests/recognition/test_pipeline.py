@@ -208,3 +208,9 @@ def test_real_photos(real_data, name, floor):
         >= floor
     )
     assert not any(result.tied for result in gallery.recognize_many(sorted((real_data / "unrelated").iterdir())[:50]))
+
+
+def test_a_photo_that_shows_nothing_is_decoded_once_at_half_its_size(covers_gallery):
+    photo = load(encode_jpeg(cv2.GaussianBlur(synthetic.clutter(40), (0, 0), 6)))
+    assert covers_gallery.recognize(photo).status == "unknown"
+    assert photo.decoded(0).shape[:2] == (384, 512)

@@ -127,6 +127,7 @@ class Votes(NamedTuple):
     turned_weight: float = 0.7  # so a pose that is turned further counts for this much
     artwork_weight: float = 1.7  # plain artwork has few points in each of its views, so each counts for more
     leading_share: float = 0.2  # a candidate with less of the best one's score is passed over
+    lone_share: float = 0.4  # and the best stands alone if no other has this much
 
 
 class Pose(NamedTuple):
@@ -211,6 +212,8 @@ class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 
     least_log_odds: float = -2.5  # of being the same item, to be named; training has more look-alikes than life has
+    least_coverage_share: float = 0.3  # with less of the reference within the photo, it is named only if that part
+    least_size_share: float = 0.35  # has this much of the photo's extent. A logo in a corner may be on anything
     blur_px: float = 0.75  # both sides are brought to this blur, in pixels of the coarser one
     sampling_share: float = 0.75  # of the frame's resolution that a picture must be decoded at
     refine_sigma_blocks: float = 1.2  # over which the sub-pixel flow is pooled

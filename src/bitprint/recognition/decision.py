@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bitprint.model import settings
 from bitprint.recognition.query import Query
 from bitprint.recognition.rivals import more_of_family, rivals_of
 from bitprint.recognition.stages import check_chance
@@ -12,6 +13,7 @@ from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.comparison import compare
 from bitprint.verify.contrast import Contrasts
+from bitprint.verify.measurements import Appearance
 from bitprint.verify.planes import project
 
 
@@ -72,7 +74,16 @@ def claim_of(query: Query, hypothesis: Hypothesis, p_value: float) -> Claim:
     """Ask whether the object is the hypothesis's reference."""
     comparison, alignment = compare(hypothesis.overlay, hypothesis.appearance, query.model), hypothesis.alignment
     outlines = np.array([project(alignment.homography, outline) for outline in comparison.differences])
-    return Claim(alignment, p_value, comparison.log_odds, math.inf, outlines.reshape(-1, 4, 2))
+    log_odds = comparison.log_odds
+    if _is_glimpse(hypothesis.appearance, query.model.comparison):
+        log_odds = min(log_odds, query.model.comparison.least_log_odds - 1)
+    return Claim(alignment, p_value, log_odds, math.inf, outlines.reshape(-1, 4, 2))
+
+
+def _is_glimpse(appearance: Appearance, tuned: settings.Comparison) -> bool:
+    """Whether the photo has only a small part of the reference, small and at its edge."""
+    coverage, size = math.exp(appearance.log_coverage), math.exp(appearance.log_size)
+    return coverage < tuned.least_coverage_share and size < tuned.least_size_share
 
 
 class _Ranking:

@@ -37,7 +37,8 @@ def leading(query: Query, candidates: list[Candidate]) -> list[Candidate]:
 def best_alignments(query: Query, effort: Pass) -> list[Alignment]:
     """Those that a pass tests for chance, best supported first."""
     candidates = leading(query, vote(query, effort.candidates + 1))
-    if effort.lone_only and (len(candidates) > 1 or query.options.selection):
+    contested = any(one.score >= query.model.votes.lone_share * candidates[0].score for one in candidates[1:])
+    if effort.lone_only and (contested or query.options.selection):
         return []
     return align(query, candidates[: effort.candidates], effort)[: effort.tested]
 
