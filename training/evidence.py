@@ -17,7 +17,7 @@ RISING = "agreement", "log_agreeing_corners", "correlation", "log_rarity", "log_
 HIDDEN, BATCH = 64, 512
 NOISE = 0.2  # added to the measurements, in spreads, so that the evidence is smooth in them
 MISLABELLED = 0.04  # absent posters include sequels and copies, so no one example may pull without limit
-LEVELS = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02  # the null stops short of the few absent pictures that are not unrelated
+LEVELS = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01  # the null stops short of the few absent pictures that are not unrelated
 # Good enough to choose the examples that the real one is fitted on.
 FIRST_GUESS = (
     (Layer(np.array([[{"log_rarity": 3, "agreement": 5}.get(name, 0)] for name in MEASUREMENTS]), np.zeros(1)),),

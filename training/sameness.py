@@ -19,13 +19,13 @@ SUMMARY_NOISE = 0.25  # in spreads, so that the few real items cannot be known b
 # A change can be seen if it covers this share of the blocks, or brings the correlation under this share of the usual.
 FEWEST_CHANGED_BLOCKS, LARGE_CHANGE, LEGIBLE = 4, 0.1, 0.8
 BLOCK_WEIGHTS = 5.0, 1.5  # of the blocks' two labels, against the picture's
-# What an example counts for, by its kind and by whether it is the same item. Real look-alikes are few.
+# What an example counts for, by its kind and by whether it is the same item. To refuse a true item is the worse error.
 WEIGHTS = {
     ("drawn", True): 1.3,
-    ("drawn", False): 1.2,
+    ("drawn", False): 1.0,
     ("real", True): 2.5,
-    ("real", False): 5.0,
-    ("altered", False): 1.5,
+    ("real", False): 2.0,
+    ("altered", False): 1.0,
     ("unrelated", False): 2.0,
 }
 

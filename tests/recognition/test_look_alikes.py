@@ -1,5 +1,7 @@
 """The second question, on drawn pictures: look-alikes are refused, and parts and marked copies are not."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ import pytest
 import bitprint
 from bitprint import Gallery, synthetic
 from bitprint.images import encode_jpeg
+from bitprint.model import default_model
+from bitprint.model.network import Layer
 from bitprint.results import summarize
 
 
@@ -173,9 +177,20 @@ def test_top_lists_further_candidates(shoot):
 
 
 def test_a_small_part_at_the_edge_of_a_photo_is_not_named_but_a_crop_of_it_is(cover):
-    gallery, part = Gallery(), cover(0)[-110:]
+    gallery, part = Gallery(), cover(0)[-95:]
     gallery.add(cover(0), "whole", channels="rgb")
     photo = synthetic.clutter(1).copy()
-    photo[:110, 300:660] = part
+    photo[:95, 300:660] = part
     assert gallery.recognize(encode_jpeg(photo)).resembles.label == "whole"
     assert gallery.recognize(encode_jpeg(part)).best.label == "whole"
+
+
+def test_opposite_hues_are_refused_even_by_a_network_that_accepts_anything(cover, shoot):
+    model = default_model()
+    *layers, last = model.sameness
+    gallery = Gallery(model=replace(model, sameness=(*layers, Layer(0 * last.weights, last.bias + 9))))
+    gallery.add(cover(0), "blue", channels="rgb")
+    hue, saturation, value = cv2.split(cv2.cvtColor(cover(0), cv2.COLOR_RGB2HSV_FULL))
+    other = cv2.cvtColor(cv2.merge([hue + np.uint8(128), saturation, value]), cv2.COLOR_HSV2RGB_FULL)
+    assert gallery.recognize(shoot(cover(0))[0]).best.label == "blue"
+    assert gallery.recognize(shoot(other)[0]).resembles.label == "blue"

@@ -214,3 +214,8 @@ def test_a_photo_that_shows_nothing_is_decoded_once_at_half_its_size(covers_gall
     photo = load(encode_jpeg(cv2.GaussianBlur(synthetic.clutter(40), (0, 0), 6)))
     assert covers_gallery.recognize(photo).status == "unknown"
     assert photo.decoded(0).shape[:2] == (384, 512)
+
+
+def test_corners_are_placed_by_all_the_pixels_and_not_by_a_few_inliers(covers_gallery, cover, shoot):
+    photos = [shoot(cover(seed), seed, 400) for seed in range(6)]
+    assert max(abs(covers_gallery.recognize(photo).best.corners - corners).max() for photo, corners in photos) < 3

@@ -43,7 +43,7 @@ def test_text_and_codes_are_warned_of():
 def test_repeats_against_a_plain_version():
     points = describe_reference(load(synthetic.card(0)), default_model()).points
     sample = slice(None, None, len(points) // 48)
-    alike = np.unpackbits((points.words[sample, None] ^ points.words).view(np.uint8), 2).sum(2) <= 44
+    alike = np.unpackbits((points.words[sample, None, :4] ^ points.words[:, :4]).view(np.uint8), 2).sum(2) <= 44
     apart = (
         np.linalg.norm(points.frames[sample, None, :2] - points.frames[:, :2], axis=2) > 2 ** points.frames[sample, 2:3]
     )

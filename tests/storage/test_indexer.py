@@ -1,11 +1,12 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from bitprint import Gallery
-from bitprint.features.keypoints import STORED_BYTES
+from bitprint.features.keypoints import Keypoints
 from bitprint.search.tags import owners_of
 from bitprint.storage import pictures
 from bitprint.storage.upkeep import Limits
@@ -17,7 +18,8 @@ def postings(gallery):
         owner
         for index in gallery.catalogue().indexes
         for segment in index.segments
-        for owner in owners_of(segment.rows[:, 4].copy()).tolist()
+        for first, end in pairwise(segment.starts.tolist())
+        for owner in owners_of(segment.words[first + 2 * end : 3 * end]).tolist()
         if index.alive[owner]
     ]
     return Counter(owners)
@@ -34,9 +36,8 @@ def test_the_index_holds_the_current_points_of_each_reference_once(stored, seed)
             chosen, count = rng.choice(list(writer)), rng.randrange(1, 60)
             if (action := rng.random()) < 0.5:
                 with writer._database.writing() as sql:
-                    pictures.renew(
-                        sql, chosen, replace(picture, points=picture.points[: count * STORED_BYTES]), writer.model
-                    )
+                    points = Keypoints.from_bytes(picture.points).to_bytes(indexed=count)
+                    pictures.renew(sql, chosen, replace(picture, points=points), writer.model)
                 expected[chosen.id] = count
             elif action < 0.65 and len(expected) > 2:
                 del expected[writer.remove(id=chosen.id)[0].id]

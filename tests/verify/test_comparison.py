@@ -37,7 +37,7 @@ def test_the_network_against_a_plain_version(seed, rows, columns):
     pooled = np.r_[
         blocks.mean(0), blocks.max(0), summary, outputs[:, 0].max() / 4, np.sqrt(expit(outputs[:, 0]).mean() + 0.001)
     ]
-    log_odds, places = read_cells(Cells(None, values, summary), LAYERS)
+    log_odds, places = read_cells(Cells(None, values, summary, None, 0), LAYERS)
     np.testing.assert_allclose(places[seen], outputs, rtol=1e-3, atol=0.01)
     np.testing.assert_allclose(
         log_odds, linear(LAYERS.decision, linear(LAYERS.pooled, pooled).clip(0)), rtol=1e-3, atol=0.01

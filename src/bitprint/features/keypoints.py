@@ -67,9 +67,9 @@ class Keypoints:
 
     def scaled(self, factor: float) -> Self:
         """With all lengths multiplied."""
-        return type(self)(
-            self.words, self.frames * np.float32([factor, factor, 1, 1]) + np.float32([0, 0, math.log2(factor), 0])
-        )
+        frames = self.frames * np.array([factor, factor, 1, 1], np.float32)
+        frames[:, OCTAVE] += math.log2(factor)
+        return type(self)(self.words, frames)
 
     def joined(self, other: Self) -> Self:
         """These points and then the other's."""

@@ -72,7 +72,8 @@ def vacate(_: Any, distances: Any, at: Any) -> Any:
     """vacate(distances, i): set the 64 bytes from i on to VACANT."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(BYTES([-1] * LANES), address(context, builder, distances, *arguments, BYTES), align=1)
+        target = address(context, builder, distances, arguments[0], arguments[1], BYTES)
+        builder.store(BYTES([-1] * LANES), target, align=1)
         return context.get_dummy_value()
 
     return types.none(distances, types.int64), emit

@@ -148,6 +148,7 @@ class Pose(NamedTuple):
     trust_span_bits: float = 32  # a pair is trusted fully half of this below the background, and least as far above
     least_trust: float = 0.15
     hopeless_trust: float = 1.4  # with less than this in all the pairs that a fit explains, there is no next round
+    least_flow_correlation: float = 0.6  # of a block of the comparison, for its flow to correct the homography
     most_stretch: float = 6  # of one direction against the other: a view from about 80 degrees
     least_depth_share: float = 0.25  # no corner is taken to be nearer than this, of the distance to the inliers
 
@@ -212,8 +213,10 @@ class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 
     least_log_odds: float = -2.5  # of being the same item, to be named; training has more look-alikes than life has
-    least_coverage_share: float = 0.3  # with less of the reference within the photo, it is named only if that part
-    least_size_share: float = 0.35  # has this much of the photo's extent. A logo in a corner may be on anything
+    least_coverage_share: float = 0.4  # with less of the reference within the photo, it is named only if that part
+    least_size_share: float = 0.22  # has this much of the photo's extent. A logo in a corner may be on anything
+    strong_chroma: float = 0.17  # with this much on both sides, opposite hues make another item, whatever else agrees
+    refused_log_odds: float = -3.5  # at most, of what these rules refuse
     blur_px: float = 0.75  # both sides are brought to this blur, in pixels of the coarser one
     sampling_share: float = 0.75  # of the frame's resolution that a picture must be decoded at
     refine_sigma_blocks: float = 1.2  # over which the sub-pixel flow is pooled

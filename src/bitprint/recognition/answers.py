@@ -1,6 +1,7 @@
 """Decisions as the results that callers get."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def result_of(decision: Decision, queries: list[Query]) -> Result:
 
 def match_of(claim: Claim, model: Model) -> Match:
     """A claim in the coordinates of the caller's photo and of the reference's original."""
-    alignment = claim.alignment
+    alignment = claim.alignment if claim.homography is None else replace(claim.alignment, homography=claim.homography)
     entry, to_photo = alignment.entry, alignment.to_upright
     reference, unit, canvas = entry.reference, max(entry.reference.size) / CANVAS, box_of(*entry.canvas)
     homography = to_photo @ scaling(1 / unit)

@@ -26,6 +26,7 @@ class Claim:
         log_odds: that the object is this reference's item; -inf if that was not asked.
         lead: its log odds against the best claim of another label; inf if there is none.
         differences: (n, 4, 2), outlines in the photo of the places where it differs from the reference.
+        homography: the alignment's as the comparison corrected it; None if there was no comparison.
     """
 
     alignment: Alignment
@@ -33,6 +34,7 @@ class Claim:
     log_odds: float = -math.inf
     lead: float = -math.inf
     differences: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)))
+    homography: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,8 @@ def claim_of(query: Query, hypothesis: Hypothesis, p_value: float) -> Claim:
     outlines = np.array([project(alignment.homography, outline) for outline in comparison.differences])
     log_odds = comparison.log_odds
     if _is_glimpse(hypothesis.appearance, query.model.comparison):
-        log_odds = min(log_odds, query.model.comparison.least_log_odds - 1)
-    return Claim(alignment, p_value, log_odds, math.inf, outlines.reshape(-1, 4, 2))
+        log_odds = min(log_odds, query.model.comparison.refused_log_odds)
+    return Claim(alignment, p_value, log_odds, math.inf, outlines.reshape(-1, 4, 2), comparison.homography)
 
 
 def _is_glimpse(appearance: Appearance, tuned: settings.Comparison) -> bool:

@@ -60,11 +60,15 @@ class Cells:
     frame: the comparison's.
     values: (rows, columns, 2, 2, VALUES) float32, for the four cells of each block.
     summary: (n,) float32, the `Appearance`, `Lighting` and `Sharpness` of the whole.
+        flow: (rows, columns, 2), how far each block of the photo was moved, in the frame's pixels.
+        chroma: the spread of the colours of the side that has less.
     """
 
     frame: Frame
     values: np.ndarray
     summary: np.ndarray
+    flow: np.ndarray
+    chroma: float
 
 
 def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
@@ -90,7 +94,8 @@ def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
     line = np.empty((VALUES, seen.shape[1]), np.float32)
     _fill(edges, gain, *details, own, other, lighting, ground, flow, seen, line, values)
     sharpness = Sharpness(math.log(min(photo.zoom, 1)), math.log(min(reference.zoom, 1)), math.log(gain), correlation)
-    return Cells(frame, values, np.array(appearance + lighting + sharpness, np.float32))
+    summary = np.array(appearance + lighting + sharpness, np.float32)
+    return Cells(frame, values, summary, flow, min(lighting.reference_chroma, lighting.photo_chroma))
 
 
 def _ground_of(grey: np.ndarray, overlay: Overlay, model: Model) -> np.ndarray:

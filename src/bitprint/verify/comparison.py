@@ -17,8 +17,10 @@ from bitprint.jit.lanes import WIDTH, larger, load, splat, store
 from bitprint.model import Model
 from bitprint.model.network import SLAB, Layer
 from bitprint.verify.cells import SEEN, VALUES, Cells, cells_of
+from bitprint.verify.correction import correction_of
 from bitprint.verify.measurements import Appearance
 from bitprint.verify.overlay import Overlay
+from bitprint.verify.planes import box_of, limit_perspective
 from bitprint.verify.regions import outlines_of
 from bitprint.verify.sampling import BLOCK
 
@@ -47,20 +49,28 @@ class Comparison:
     """Attributes:
     log_odds: that the object is the reference's item.
     differences: (n, 4, 2), outlines on the reference's canvas of the places where the photo differs.
+        homography: the overlay's, corrected by how the photo was bent to fit.
     """
 
     log_odds: float
     differences: np.ndarray
+    homography: np.ndarray
 
 
 def compare(overlay: Overlay, appearance: Appearance, model: Model) -> Comparison:
     """Judge an overlay."""
     cells = cells_of(overlay, appearance, model)
     log_odds, places = read_cells(cells, Layers(*model.sameness))
+    if appearance.hue < 0 and cells.chroma > model.comparison.strong_chroma and not appearance.plain:
+        log_odds = min(log_odds, model.comparison.refused_log_odds)  # the network usually sees this, but not always
     differing = places[..., DIFFERENT] > model.comparison.different_log_odds
     if log_odds < model.comparison.least_log_odds:  # a refusal always says where
         differing |= places[..., CHANGED] >= min(places[..., CHANGED].max() - 1, 0)
-    return Comparison(log_odds, outlines_of(differing, cells.frame.to_canvas, BLOCK))
+    corrected = overlay.homography @ correction_of(cells, model.pose)
+    centre = (cells.frame.to_canvas @ (cells.frame.size[0] / 2, cells.frame.size[1] / 2, 1))[:2]
+    homography = limit_perspective(corrected, box_of(*overlay.entry.canvas), centre, model.pose)
+    outlines = outlines_of(differing, cells.frame.to_canvas, BLOCK)
+    return Comparison(log_odds, outlines, overlay.homography if homography is None else homography)
 
 
 def read_cells(cells: Cells, layers: Layers) -> tuple[float, np.ndarray]:

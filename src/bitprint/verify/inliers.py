@@ -17,23 +17,23 @@ class Inliers:
     """Attributes:
     photo, reference: (n,) indices of the paired points.
     weights: (n,) what each pair counts for, by its Hamming distance alone.
-    likeness: their sum: the number of separate places that look alike.
+    tried: how many of the photo's points might have been one of them.
+    likeness: the sum of the weights: the number of separate places that look alike.
     rarity: the same, with each weighed by how far it stands out from the bulk of the gallery.
     uniqueness: the same, against the nearest point of any other reference.
     places: how many separate places they are.
     spread: 0 to about 1, the area that they span against that of all the reference's points.
-    tried: how many of the photo's points might have been one.
     """
 
     photo: np.ndarray
     reference: np.ndarray
     weights: np.ndarray
+    tried: int
     likeness: float
     rarity: float
     uniqueness: float
     places: float
     spread: float
-    tried: int
 
 
 def inliers_of(
@@ -50,7 +50,7 @@ def inliers_of(
     weights, places = np.empty(len(photo)), np.ascontiguousarray(reference.frames[paired].T)
     pairs = photo, pose.distance[close], pose.miss[close], places
     sums = _weigh(*pairs, frozen(neighbours), frozen(background), reference_id, reference.frames, tuned, weights)
-    return Inliers(photo, paired, weights, *sums, pose.tried)
+    return Inliers(photo, paired, weights, pose.tried, *sums)
 
 
 @inlined
