@@ -25,8 +25,8 @@ import bitprint
 from bitprint import cli, parallel, processes
 from bitprint.images import encode_jpeg
 
-# How many inputs each is given, for about eight seconds on one core.
-SIZES = {"add": 1200, "recognize": 900, "recognize_many": 900, "count": 100, "duplicates": 250}
+# How many inputs each is given, for about twelve seconds on one core.
+SIZES = {"add": 3600, "recognize": 3000, "recognize_many": 3000, "count": 300, "duplicates": 750}
 
 
 def draw_inputs(folder: Path, scale: float) -> None:

@@ -101,7 +101,8 @@ def stop(workers: Sequence[Worker]) -> None:
 
 def forked(work: Work, count: int) -> list[Worker]:
     """Copies of this process, which are ready at once. None unless it is safe: on Linux, with no other thread."""
-    if sys.platform != "linux" or len(sys._current_frames()) > 1:
+    # Reading the stacks finds threads that `threading` does not know. It is not safe while others come and go.
+    if sys.platform != "linux" or threading.active_count() > 1 or len(sys._current_frames()) > 1:
         return []
     with _prepared_to_fork():
         return _started(partial(_fork, work), count) if _native_threads_settle() else []

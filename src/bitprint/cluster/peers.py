@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ class Peers(Shards):
         self._waiting: list[tuple[Mapping[int, Lookup], Future[dict[int, Any]]]] = []
 
     def map(self, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
-        """Do work that asks the shards, for each item."""
+        """Do work that asks the shards, for each of up to TASK items."""
 
         def in_turns(item: Item) -> Done:
             with self._turn:
@@ -59,8 +59,9 @@ class Peers(Shards):
                     self._send_if_all_wait()
 
         self._unfinished = len(items)
-        with ThreadPoolExecutor(len(items), "bitprint") as pool:
-            return list(pool.map(in_turns, items))
+        futures = [_threads_of(threading.get_ident()).submit(in_turns, item) for item in items]
+        wait(futures)
+        return [future.result() for future in futures]
 
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
         reply: Future[dict[int, Any]] = Future()
@@ -98,6 +99,17 @@ class Peers(Shards):
         own = {shard: function() for shard, function in functions.items() if shard not in calls}
         wait(calls.values(), PATIENCE)
         return own | {shard: direct.finish(call) for shard, call in calls.items()}
+
+
+@cache
+def _threads_of(task_thread: int) -> ThreadPoolExecutor:
+    """TASK threads, all started now, that one of Dask's threads keeps for all its tasks.
+
+    On Python 3.11, a thread that starts or ends while Dask's profiler reads the stacks can deadlock the worker.
+    """
+    pool, all_started = ThreadPoolExecutor(TASK, "bitprint"), threading.Barrier(TASK)
+    wait([pool.submit(all_started.wait) for _ in range(TASK)])
+    return pool
 
 
 def _answer_all(folder: Path, sent: list[tuple[Picture, list[str]]], question: Question) -> list[list[Result] | None]:

@@ -23,7 +23,7 @@ from bitprint.video.trail import MOST_REFUSALS, Trail
 from bitprint.video.updates import Event, Track, Update
 
 START_ALPHA = 1e-5  # a shot gives chance hundreds of tries, and the next frame is too alike to be a second opinion
-SHOT_ALPHA = 1e-4  # for a shot's first frame, which is one try
+SHOT_ALPHA = ALPHA  # a shot's first frame is one try, as a photo is
 CONFIRM, PATIENCE = 2, 15  # frames; the second is half a second of ordinary video
 SPARSE_SECONDS = 0.4  # between frames, from which they are a series of photos rather than a film
 SAME_OBJECT = 0.5  # the overlap from which two outlines with one label are one object
@@ -38,7 +38,7 @@ class Tracker:
         gallery: it may be changed meanwhile.
         confirm: in how many frames an object must be recognised before it appears.
         patience: for how many frames it may be missed before it disappears.
-        alpha: the highest p-value that can start a track. By default it is 0.00001, or 0.0001 in the first
+        alpha: the highest p-value that can start a track. By default it is 0.00001, or 0.001 in the first
             frame of a shot. A photo's usual level is enough to keep a track.
         mirror, labels, where: as for `Gallery.recognize`.
     """
