@@ -29,7 +29,7 @@ SHARES = ((1 - abs(_offset - _centre) * CELLS / SIDE).clip(0) * np.exp(-2 * (_of
 
 
 @inlined
-def prefetch_patch(level: np.ndarray, x: int, y: int) -> None:
+def _prefetch_patch(level: np.ndarray, x: int, y: int) -> None:
     """Start fetching the pixels round a point. Points come in order of merit, so each is far from the last."""
     for row in range(y - REACH, y + REACH + 1):
         for column in range(x - REACH, x + REACH + 1, REACH):
@@ -101,7 +101,7 @@ def pool_gradients(level: np.ndarray, frames: np.ndarray, pooled: np.ndarray, en
     rows = np.empty((SIDE, CELLS * WIDTH), np.float32)
     for i in range(len(frames)):
         following = frames[min(i + 1, len(frames) - 1)]
-        prefetch_patch(level, int(following[0]), int(following[1]))
+        _prefetch_patch(level, int(following[0]), int(following[1]))
         _sample(level, frames[i, 0], frames[i, 1], frames[i, 2], patch)
         _differentiate(patch, gradients)
         _pool_rows(gradients, rows)

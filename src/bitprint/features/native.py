@@ -76,11 +76,8 @@ class Pyramid:
 
     def measure(self, count: int, finest: int = 0, most_levels: int = 99) -> Patches:
         """As `describe`, before the bits."""
-        levels, done, ratio = (
-            list(itertools.islice(self._levels_from(finest), most_levels)),
-            0,
-            self.model.detector.coarser_level_share,
-        )
+        levels = list(itertools.islice(self._levels_from(finest), most_levels))
+        done, ratio = 0, self.model.detector.coarser_level_share
         room = min(count, sum(len(level.peaks) for level in levels))
         frames, pooled, energy = (np.empty(shape, np.float32) for shape in ((room, 3), (room, LENGTH), room))
         steps, counts = np.empty((room, 2), np.float32), []
