@@ -8,12 +8,13 @@ from torch import nn
 from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
+from bitprint.features.descriptor import WEIGHTED_BITS
 from bitprint.features.gradients import CELLS, LENGTH
 from bitprint.model.network import Layer, Network
 from training.layers import layer_of
 
 WIDTHS = LENGTH, 512, 256, 64  # of the inputs, the hidden layers and the embedding
-BITS, INDEXED_BITS = 256, 128
+BITS = 256
 GROUP, GROUPS = 128, 8  # a batch is several groups of pairs that look alike, which are each other's hard negatives
 TEMPERATURE = 0.065  # of the softmax, in units of the correlation between two descriptors' bits
 SHARPNESS = 1.0, 8.0  # of the tanh that stands in for the sign, at the start and at the end
@@ -58,7 +59,7 @@ def fit_descriptor(pairs: np.ndarray, steps: int) -> Network:
         patches = inputs[batches.pop()][..., SYMMETRIES[rng.integers(len(SYMMETRIES))]]
         sides = embedded(patches) @ functional.normalize(planes, dim=0)
         bits = torch.tanh(sharpness * WIDTHS[-1] ** 0.5 * 0.5 * sides)
-        loss = _contrast(bits[:, 1], bits[:, 0]) + _contrast(sides[:, 1, :INDEXED_BITS], bits[:, 0, :INDEXED_BITS])
+        loss = _contrast(bits[:, 1], bits[:, 0]) + _contrast(sides[:, 1, :WEIGHTED_BITS], bits[:, 0, :WEIGHTED_BITS])
         network.zero_grad()
         planes.grad = None
         loss.backward()

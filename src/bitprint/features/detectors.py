@@ -34,12 +34,13 @@ def describe(picture: PictureLike, detector: str = "native", count: int = 500, s
         raise ArgumentError(f"side must be a whole number from 1 to {LARGEST_SIDE}, not {side!r}")
     loaded = load(picture)
     if detector == "native":
+        from bitprint.features.descriptor import to_words
         from bitprint.features.native import Pyramid
         from bitprint.model import default_model
 
         scale = side / max(loaded.size) if side else _native_scale(loaded.size)
         patches = Pyramid(loaded, scale, default_model()).measure(count)
-        packed = patches.keypoints(default_model()).words[:, :4].copy().view(np.uint8)
+        packed = to_words(patches.gradients, default_model().descriptor)[:, :4].copy().view(np.uint8)
         return Description(packed, 8 * packed.shape[1], *patches[:4], loaded.size, "native")
     size = fit_size(loaded.size, side / max(loaded.size)) if side else loaded.size_within(OPENCV_SIDE)
     return describe_opencv(loaded, detector, count, size)

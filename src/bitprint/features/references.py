@@ -46,41 +46,36 @@ def describe_reference(picture: Picture, model: Model, detail: bool = False) -> 
         points = _best_first(Pyramid(picture, usual * zoom, model), count).scaled(CANVAS / max(picture.size))
         return Described(points, round(tuned.indexed_share * count))
 
-    content = _Content(picture, layout, model)
-    simple = layout.plain and not detail and _count_marks(grey, layout.ground, model) < tuned.many_marks
-    if simple:
-        views, share = list(content.views(tuned.plain_extent_px, tuned.plain_points, tuned.plain_view_points)), 1.0
+    extent: float
+    if layout.plain and not detail and _count_marks(grey, layout.ground, model) < tuned.many_marks:
+        extent, count, further_count, share = tuned.plain_extent_px, tuned.plain_points, tuned.plain_view_points, 1.0
     else:
-        views, share = list(content.views(tuned.extent_px * zoom, count, tuned.view_points)), tuned.indexed_share
+        extent, further_count, share = tuned.extent_px * zoom, tuned.view_points, tuned.indexed_share
+    views = list(_views(picture, layout, model, extent, count, further_count))
     indexed = [points.take(slice(round(share * wanted))) for points, wanted in views]
     others = [points.take(slice(round(share * wanted), None)) for points, wanted in views]
     return Described(reduce(Keypoints.joined, indexed + others), sum(map(len, indexed)), layout.plain)
 
 
-class _Content(NamedTuple):
-    """The part of a picture that is not its even ground."""
-
-    picture: Picture
-    layout: Layout
-    model: Model
-
-    def views(self, extent: float, count: int, further_count: int) -> Iterator[tuple[Keypoints, int]]:
-        """The points of each view, best first, and how many were sought. The first view is the content as it is."""
-        picture, tuned, to_canvas = self.picture, self.model.references, CANVAS / max(self.picture.size)
-        left, top, right, bottom = (np.array(self.layout.content) * (picture.size * 2)).tolist()
-        fine, coarse = (working_scale((right - left, bottom - top), to, tuned) for to in (extent, tuned.view_extent_px))
-        grey = picture.grey(fit_size(picture.size, min(fine, 1)))
-        step = max(picture.size) / max(grey.shape)
-        x, y = int(left / step), int(top / step)
-        content = grey[y : math.ceil(bottom / step), x : math.ceil(right / step)]
-        margin = round(tuned.margin_share * math.sqrt(content.size))
-        padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=self.layout.ground)
-        further = [(view, coarse, further_count) for view in _further_views(padded, self.layout, self.model)]
-        for view, scale, wanted in [(padded, fine, count), *further]:
-            down, across = np.divide(padded.shape, view.shape)
-            homography = np.array([[across, 0, x - margin], [0, down, y - margin], [0, 0, 1 / (step * to_canvas)]])
-            found = _best_first(Pyramid(load(view), scale * step, self.model), wanted)
-            yield found.carried(homography, (picture.size[0] * to_canvas, picture.size[1] * to_canvas)), wanted
+def _views(
+    picture: Picture, layout: Layout, model: Model, extent: float, count: int, further_count: int
+) -> Iterator[tuple[Keypoints, int]]:
+    """The points of each view, best first, and how many were sought. The first view is the content as it is."""
+    tuned, to_canvas = model.references, CANVAS / max(picture.size)
+    left, top, right, bottom = (np.array(layout.content) * (picture.size * 2)).tolist()
+    fine, coarse = (working_scale((right - left, bottom - top), to, tuned) for to in (extent, tuned.view_extent_px))
+    grey = picture.grey(fit_size(picture.size, min(fine, 1)))
+    step = max(picture.size) / max(grey.shape)
+    x, y = int(left / step), int(top / step)
+    content = grey[y : math.ceil(bottom / step), x : math.ceil(right / step)]
+    margin = round(tuned.margin_share * math.sqrt(content.size))
+    padded = cv2.copyMakeBorder(content, *[margin] * 4, cv2.BORDER_CONSTANT, value=layout.ground)
+    further = [(view, coarse, further_count) for view in _further_views(padded, layout, model)]
+    for view, scale, wanted in [(padded, fine, count), *further]:
+        down, across = np.divide(padded.shape, view.shape)
+        homography = np.array([[across, 0, x - margin], [0, down, y - margin], [0, 0, 1 / (step * to_canvas)]])
+        found = _best_first(Pyramid(load(view), scale * step, model), wanted)
+        yield found.carried(homography, (picture.size[0] * to_canvas, picture.size[1] * to_canvas)), wanted
 
 
 def _best_first(pyramid: Pyramid, count: int) -> Keypoints:

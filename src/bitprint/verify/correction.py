@@ -7,12 +7,12 @@ from bitprint.model import settings
 from bitprint.verify.cells import CORRELATION, Cells
 from bitprint.verify.fitting import PAIR_ROWS, PATCH, TO_X, TO_Y, TRUST, U, V, refit
 from bitprint.verify.planes import inverse
-from bitprint.verify.sampling import BLOCK
+from bitprint.verify.sampling import BLOCK, IDENTITY
 
 
 def correction_of(cells: Cells, tuned: settings.Pose) -> np.ndarray:
     """The homography on the reference's canvas that is nearest to the flow. It comes before the alignment's."""
-    (width, height), warp = cells.frame.size, np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1])
+    (width, height), warp = cells.frame.size, IDENTITY.flatten()
     unit, pairs = max(width, height) / 2, np.empty((PAIR_ROWS, cells.flow.size // 2))
     _fit_flow(cells.flow, cells.values, unit, tuned, pairs, np.empty((9, 9)), warp)
     to_canvas = cells.frame.to_canvas @ [[unit, 0, width / 2], [0, unit, height / 2], [0, 0, 1]]

@@ -32,6 +32,7 @@ from bitprint.verify.fitting import (
     squared_miss,
 )
 from bitprint.verify.planes import inverse
+from bitprint.verify.sampling import IDENTITY
 
 UNIT = CANVAS / 2
 SECTORS = 64  # of angle, to find the reference's points that face one way
@@ -68,7 +69,7 @@ def find_pose(
     """
     source, inward = complex(candidate.source), 1 / (complex(candidate.ratio) * UNIT)
     seed = source, inward, -candidate.target * inward
-    warp, pairs = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 1]), np.empty((PAIR_ROWS, len(photo)))
+    warp, pairs = IDENTITY.flatten(), np.empty((PAIR_ROWS, len(photo)))
     ring, sectors = np.zeros((3, 2 * len(reference) + WIDTH), np.float32), np.empty(SECTORS, np.int64)
     _lay_out(reference.frames, ring, sectors)
     sides = photo.words, photo.columns, frozen(background), reference.words, ring, sectors
@@ -79,7 +80,10 @@ def find_pose(
         return None
     from_photo = [[inward.real, -inward.imag, seed[2].real], [inward.imag, inward.real, seed[2].imag], [0, 0, 1]]
     to_canvas = [[UNIT, 0, source.real], [0, UNIT, source.imag], [0, 0, 1]]
-    homography, indices = inverse(to_canvas @ warp.reshape(3, 3) @ from_photo), pairs[:MISS, :count].astype(np.int64)
+    homography, indices = (
+        inverse(np.array(to_canvas) @ warp.reshape(3, 3) @ np.array(from_photo)),
+        pairs[:MISS, :count].astype(np.int64),
+    )
     return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[MISS, :count].copy(), tried)
 
 
