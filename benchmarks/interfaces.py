@@ -1,7 +1,7 @@
 """Time every feature through the library, the command and HTTP, on small and large drawn inputs, in milliseconds.
 
 Each figure is the best of up to five tries. A command's time includes starting Python. The library and the server
-have their gallery open, except in `add`, where the library makes a new one.
+have their gallery open, except in `add`, where the library makes a new one. The server has its usual workers.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -26,6 +27,7 @@ import bitprint
 from bitprint import synthetic
 from bitprint.classifiers import ProfileClassifier
 from bitprint.images import encode_jpeg, resize
+from bitprint.server.workers import default_count
 
 Call = Callable[[], object] | None
 Row = tuple[str, str, Call, Call, Call]  # feature, input, and its call through the library, the command and HTTP
@@ -34,6 +36,17 @@ TRIES, SECONDS = 5, 1.0  # no further try starts after this long
 # References in the gallery, pictures in a batch, and the sizes of a photo and of a video's frames.
 SIZES = {"small": (8, 8, (1024, 768), (640, 480)), "large": (2000, 200, (4000, 3000), (1920, 1440))}
 FRAMES = 60
+
+
+@dataclass(frozen=True)
+class Repeatable:
+    """A call whose last try must be undone before the next. That is not timed."""
+
+    undo: Callable[[], object]
+    call: Callable[[], object]
+
+    def __call__(self) -> object:
+        return self.call()
 
 
 def camera_file(pixels: np.ndarray, size: tuple[int, int]) -> bytes:
@@ -87,7 +100,7 @@ def features(folder: Path, references: int, batch: int, size: tuple[int, int], f
             for decoded in container.decode(video=0):
                 tracker.update(decoded.to_ndarray(format="rgb24"), "rgb", decoded.time)
 
-    with gallery, serving(stored, 1) as (port, _), httpx.Client(timeout=None, trust_env=False) as client:
+    with gallery, serving(stored, default_count()) as (port, _), httpx.Client(timeout=None, trust_env=False) as client:
 
         def http(path: str, file: Path | None = None, **options: object) -> Callable[[], object]:
             method, url = "POST" if file or options else "GET", f"http://127.0.0.1:{port}{path}"
@@ -113,17 +126,24 @@ def features(folder: Path, references: int, batch: int, size: tuple[int, int], f
         yield "backup", in_gallery, lambda: gallery.backup(fresh()), *backing_up
         yield "video", f"{FRAMES} frames of {frame[0]} x {frame[1]}", track, command("video", stored, clip), None
 
-        def upload() -> None:  # new bytes each time, or the server would know them
+        def unknown_files() -> list[tuple[str, bytes]]:  # new bytes each time, or the gallery would know them
             tail = b"%d" % next(names)
-            http("/api/references/batch", files=[("image", (file.name, file.read_bytes() + tail)) for file in files])()
+            return [(file.name, file.read_bytes() + tail) for file in files]
 
-        yield (
-            "add",
-            in_batch,
-            lambda: bitprint.Gallery(fresh()).add_folder(pictures),
-            command("add", fresh, pictures),
-            upload,
-        )
+        def upload(twins: str) -> None:
+            http(f"/api/references/batch?twins={twins}", files=[("image", pair) for pair in unknown_files()])()
+
+        def add_and_check() -> None:
+            list(gallery.check([added.id for added in gallery.add_many(data for _, data in unknown_files()).added]))
+
+        def remove_added() -> None:  # or the pictures of one try would be the twins of the next
+            for added in gallery.after(references, len(gallery)):
+                gallery.remove(id=added.id)
+
+        checking = Repeatable(remove_added, add_and_check), None, Repeatable(remove_added, lambda: upload("true"))
+        yield "add, and find twins", in_batch, *checking
+        adding = command("add", fresh, pictures), lambda: upload("false")
+        yield "add", in_batch, lambda: bitprint.Gallery(fresh()).add_folder(pictures), *adding
 
 
 def odd_cases(_: Path) -> Iterator[Row]:
@@ -153,6 +173,8 @@ def first_run(folder: Path) -> Iterator[Row]:
 def milliseconds(call: Call) -> str:
     times: list[float] = []
     while call and len(times) < TRIES and sum(times) < SECONDS:
+        if isinstance(call, Repeatable):
+            call.undo()
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)

@@ -97,7 +97,9 @@ def test_workers_share_one_gallery_outlive_a_death_and_stop_with_the_server(tmp_
                 return [client.post("/api/recognize", content=picture).json()["status"] for _ in workers]
 
             assert statuses() == ["unknown", "unknown"]
-            client.post("/api/references?label=new", content=picture)
+            files = [("files", ("new.jpg", picture)), ("files", ("bad.jpg", b"junk"))]
+            new, bad = client.post("/api/references/batch", files=files).json()["pictures"]
+            assert (new["reference"]["added"], bad["error"].partition(":")[0]) == (True, "bad.jpg")
             assert statuses() == ["match", "match"]
             assert "not a picture" in client.post("/api/recognize", content=b"junk").json()["error"]
             assert client.get("/index/imageIds").json() == {"error": "Not Found"}

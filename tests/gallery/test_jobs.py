@@ -82,5 +82,5 @@ def test_a_correction_teaches_the_object_and_not_its_background(cover, shoot):
 
 def test_an_upload_is_named_after_its_file_and_reports_whether_it_was_new(cover):
     gallery = Gallery()
-    reports = [gallery.submit(upload_job(cover(seed), "C:\\scans\\a.jpg", None)) for seed in (0, 1, 0)]
-    assert [labels(report.added) for report in reports] == [["a"], ["a (2)"], []]
+    stored = gallery.store([gallery.prepare(upload_job(cover(seed), "C:\\scans\\a.jpg", None)) for seed in (0, 1, 0)])
+    assert [(reference.label, added) for reference, added in stored] == [("a", True), ("a (2)", True), ("a", False)]

@@ -31,6 +31,18 @@ def test_the_api_adds_finds_edits_removes_and_backs_up(client, gallery, jpeg):
     assert "backup.bitprint/shards.json" in ZipFile(io.BytesIO(client.get("/api/backup").content)).namelist()
 
 
+def test_a_batch_is_answered_in_order_whichever_shards_take_it(client, gallery, jpeg):
+    files = [("files", (f"new{seed}.jpg", jpeg(seed))) for seed in (7, 8, 9, 10, 7)]
+    pictures = client.post("/api/references/batch?twins=false", files=files).json()["pictures"]
+    references = [one["reference"] for one in pictures]
+    assert [gallery.get(one["id"]).label for one in references] == ["new7", "new8", "new9", "new10", "new7"]
+    assert [one["added"] for one in references] == [True, True, True, True, False]
+    assert len({one["id"] % 3 for one in references}) > 1
+    gallery.edit("new8", rename="new7")
+    kept = client.post("/api/references?label=new7&replace=true", content=jpeg(11)).json()
+    assert [view.id for view in gallery.views("new7")] == [kept["id"]]
+
+
 def test_pastec_searches_it_and_refuses_to_clear_it(client, gallery, jpeg):
     assert client.put("/index/images/5", content=jpeg(7)).json()["type"] == "IMAGE_ADDED"
     assert client.post("/index/searcher", content=jpeg(7)).json()["image_ids"] == [5]

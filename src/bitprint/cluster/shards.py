@@ -7,7 +7,7 @@ for a batch.
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -18,10 +18,12 @@ from bitprint.cluster import peers, syncing
 from bitprint.cluster.catalogue import ShardedCatalogue
 from bitprint.cluster.routing import holdings, route
 from bitprint.cluster.shard_set import MARKER, ShardSet
-from bitprint.cluster.workers import TASK_BYTES, batched, loaded, weight
+from bitprint.cluster.workers import TASK_BYTES, Item, batched, loaded, weight
 from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery, is_gallery
 from bitprint.gallery.collection import Collection
+from bitprint.gallery.examining import Ready, ready
+from bitprint.gallery.ingest import Stored
 from bitprint.gallery.job import Job, Metadata
 from bitprint.gallery.recognizer import Question
 from bitprint.images import PictureLike, load
@@ -55,20 +57,33 @@ class ShardedGallery(Collection):
         self._set = ShardSet(self.path, scheduler, shards)
         self.shards, self._scheduler, self._read_only = self._set.count, scheduler, False
 
-    def submit(self, job: Job, replace: bool = False) -> AddReport:
-        """As `Gallery.submit`."""
-        self._check_writable()
-        sent, report = dataclasses.replace(job, picture=load(job.picture, job.channels)), AddReport()
-        self._gather(self._set.run({self._homes([sent])[0]: (Gallery.submit, sent, replace)}), report)
-        added = (report.added + report.updated + report.unchanged)[0]
-        for view in self.views(added.label) if replace else ():  # a view that was renamed is still in its old shard
-            if view.id != added.id:
-                report.removed.extend(self.remove(id=view.id))
-        return report
-
     def put(self, job: Job, replace: bool) -> Reference:
-        report = self.submit(job, replace)
-        return (report.added + report.updated + report.unchanged)[0]
+        self._check_writable()
+        sent = dataclasses.replace(job, picture=load(job.picture, job.channels))
+        (shard,) = self._homes([sent])
+        added = self._set.public(shard, self._set.run({shard: (Gallery.put, sent, replace)})[shard])
+        if replace:
+            self._remove_other_views(added)
+        return added
+
+    def prepare(self, job: Job) -> Ready:
+        """As `Gallery.prepare`, in this process."""
+        return ready(job, self.model)
+
+    def store(self, prepared: Sequence[Ready], replace: bool = False) -> list[Stored]:
+        """As `Gallery.store`."""
+        self._check_writable()
+        stored: list[Stored] = []
+        for batch in batched(prepared, ROUND * self.shards, lambda pair: len(pair[1].jpeg), TASK_BYTES // 2):
+            homes = self._homes([job for job, _ in batch], [picture.digest for _, picture in batch])
+            parts = {shard: (Gallery.store, part, replace) for shard, part in _by_shard(batch, homes).items()}
+            done = {shard: iter(part) for shard, part in self._set.run(parts).items()}
+            for shard in homes:
+                reference, added = next(done[shard])
+                stored.append(Stored(self._set.public(shard, reference), added))
+        for reference, _ in stored if replace else ():
+            self._remove_other_views(reference)
+        return stored
 
     def ingest(
         self,
@@ -200,9 +215,16 @@ class ShardedGallery(Collection):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.path, self._scheduler), {"_read_only": self._read_only}
 
-    def _homes(self, jobs: list[Job]) -> list[int]:
-        keys = [(job.label, load(job.picture).digest) for job in jobs]
+    def _homes(self, jobs: list[Job], digests: list[bytes] | None = None) -> list[int]:
+        digests = digests or [load(job.picture).digest for job in jobs]
+        keys = [(job.label, digest) for job, digest in zip(jobs, digests, strict=True)]
         return route(jobs, keys, self._set.ask_all(holdings, keys))
+
+    def _remove_other_views(self, kept: Reference) -> None:
+        """A shard replaces only its own, and a view that was renamed is still in its old shard."""
+        for view in self.views(kept.label):
+            if view.id != kept.id:
+                self.remove(id=view.id)
 
     def _add(self, jobs: Iterable[Job], report: AddReport) -> Iterator[list[Job]]:
         """Add a round of jobs at a time, and yield it."""
@@ -210,9 +232,7 @@ class ShardedGallery(Collection):
         for batch in batched(sendable, ROUND * self.shards, lambda job: weight(job.picture), TASK_BYTES * self.shards):
             report.skipped.extend(Skipped(name_of(job.picture), job.problem) for job in batch if job.problem)
             sound = [job for job in batch if not job.problem]
-            parts: dict[int, list[Job]] = {}
-            for job, shard in zip(sound, self._homes(sound), strict=True):
-                parts.setdefault(shard, []).append(job)
+            parts = _by_shard(sound, self._homes(sound))
             self._gather(self._set.run({shard: (Gallery.ingest, sent) for shard, sent in parts.items()}), report)
             yield batch
 
@@ -251,6 +271,13 @@ class ShardedGallery(Collection):
             raise UnknownReferenceError(f"no reference has the label {label!r}")
         tasks = {shard: (change, self._set.own_ids(ids, shard), *arguments) for shard in {k % self.shards for k in ids}}
         return [self._set.public(shard, found) for shard, changed in self._set.run(tasks).items() for found in changed]
+
+
+def _by_shard(items: list[Item], homes: list[int]) -> dict[int, list[Item]]:
+    parts: dict[int, list[Item]] = {}
+    for item, shard in zip(items, homes, strict=True):
+        parts.setdefault(shard, []).append(item)
+    return parts
 
 
 def _remove(gallery: Gallery, ids: list[int]) -> list[Reference]:

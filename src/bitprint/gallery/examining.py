@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import cast
 
 from bitprint.errors import BitprintError, PictureError
 from bitprint.forks import no_fork
@@ -22,6 +23,7 @@ class Known:
 
 
 Outcome = Prepared | Known | BitprintError
+Ready = tuple[Job, Prepared]  # a job that only remains to be stored
 Examiner = Callable[[Iterable[Job], Database], Iterable[tuple[Job, Outcome]]]
 
 
@@ -33,6 +35,14 @@ def examine(job: Job, model: Model, database: Database | None = None) -> Outcome
             return prepare(found, model, job.detail) if isinstance(found, Picture) else found
         except BitprintError as error:
             return error
+
+
+def ready(job: Job, model: Model, database: Database | None = None) -> Ready:
+    """`examine` for a job that stands alone: a picture that cannot be used raises its error."""
+    outcome = examine(replace(job, source=None), model, database)  # with no source, it is never just `Known`
+    if not isinstance(outcome, Prepared):
+        raise cast(BitprintError, outcome)
+    return job.without_pixels(), outcome
 
 
 def recall(job: Job, database: Database | None) -> Outcome | Picture:

@@ -1,19 +1,19 @@
 """The public face of a gallery."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from operator import length_hint
 from pathlib import Path
 from typing import Any
 
-from bitprint.errors import ArgumentError, BitprintError, GalleryError, PictureError, UnknownReferenceError
+from bitprint.errors import ArgumentError, GalleryError, UnknownReferenceError
 from bitprint.gallery.collection import Collection
 from bitprint.gallery.departures import Departures, rows_below
 from bitprint.gallery.editing import edited
-from bitprint.gallery.examining import Examiner, Outcome, examine, with_stored_detail
-from bitprint.gallery.ingest import Ingest
+from bitprint.gallery.examining import Examiner, Outcome, Ready, examine, ready, with_stored_detail
+from bitprint.gallery.ingest import Ingest, Stored
 from bitprint.gallery.job import Job, Metadata
 from bitprint.gallery.recognizer import Question
 from bitprint.images import PictureLike
@@ -87,21 +87,20 @@ class Gallery(Collection):
     ) -> Iterator[list[Result]]:
         return process_map(partial(self.answer, question=question), photos, workers, is_portable, self._private_state)
 
-    def submit(self, job: Job, replace: bool = False) -> AddReport:
-        """Do one job, and report whether it added anything. A picture that cannot be used raises its error."""
-        self._database.check_writable()
-        job = with_stored_detail(job, self._database)
-        outcome = examine(job, self.model, self._database)
-        if isinstance(outcome, BitprintError):
-            raise outcome
-        report = Ingest(self._database, self._indexer, replace).run([(job, outcome)])
-        if report.skipped:
-            raise PictureError(report.skipped[0].reason)
-        return report
-
     def put(self, job: Job, replace: bool) -> Reference:
-        report = self.submit(job, replace)
-        return (report.added + report.updated + report.unchanged)[0]
+        self._database.check_writable()
+        return self.store([self.prepare(job)], replace)[0].reference
+
+    def prepare(self, job: Job) -> Ready:
+        """The slow half of adding. It changes nothing, so any process may do it. A bad picture raises its error."""
+        return ready(with_stored_detail(job, self._database), self.model, self._database)
+
+    def store(self, prepared: Sequence[Ready], replace: bool = False) -> list[Stored]:
+        """The other half, for any number of pictures. They share their commits, and are on disk when it returns."""
+        self._database.check_writable()
+        ingest = Ingest(self._database, self._indexer, replace)
+        ingest.run(prepared)
+        return ingest.stored
 
     def remove(self, label: str | None = None, *, id: int | None = None) -> list[Reference]:
         """Remove every view of a label, or the one reference with an id, and return what was removed."""

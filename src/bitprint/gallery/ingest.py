@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from bitprint.errors import BitprintError
 from bitprint.gallery.departures import Departures
@@ -23,6 +24,13 @@ BATCH_SECONDS = 1.0  # or as many as are ready in this time
 SameItem = Callable[[Prepared, Reference], bool]
 
 
+class Stored(NamedTuple):
+    """The reference that a job's picture became, or was already."""
+
+    reference: Reference
+    added: bool
+
+
 class Ingest:
     """One call's adding.
 
@@ -30,6 +38,9 @@ class Ingest:
         replace: remove each label's other views.
         departures: given for a sync.
         is_same_item: for a sync, whether a changed file still shows the item that it showed.
+
+    Attributes:
+        stored: for each job that was not skipped, in order.
     """
 
     def __init__(
@@ -43,6 +54,7 @@ class Ingest:
         self._database, self._indexer, self._replace, self._is_same_item = database, indexer, replace, is_same_item
         self._syncing, self._departures = departures is not None, departures or Departures()
         self._report = AddReport()
+        self.stored: list[Stored] = []
         self._numbered: list[tuple[int, str]] = []  # references that do not have a file's label, and that label
 
     def run(
@@ -94,6 +106,7 @@ class Ingest:
         known = identity.existing(job, outcome.digest)
         if known and (found := references.select(sql, "id = ?", known)):
             reference = self._update(identity, job, found[0], outcome)
+            self.stored.append(Stored(reference, added=False))
         elif isinstance(outcome, Known):
             picture = stored_picture(sql, outcome.digest, job.detail) or examine(job, self._database.model)
             self._settle(sql, job, picture, predecessor)
@@ -103,6 +116,7 @@ class Ingest:
             naming = identity.new(job, earlier[0] if earlier else None)
             reference = pictures.insert(sql, outcome, self._database.model, *naming)
             self._report.added.append(reference)
+            self.stored.append(Stored(reference, added=True))
         if isinstance(outcome, Prepared):  # the same picture under other labels
             for other in references.select(sql, "digest = ? AND needs_original", outcome.digest):
                 self._renew(sql, other, outcome)

@@ -37,11 +37,17 @@ class Service:
 
     async def recognize(self, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
         """Run `work(gallery, *arguments)`, which only reads. It may go to another process, so it must pickle."""
-        job = partial(self._processes.call, work) if self._processes else partial(work, self.gallery)
-        return await self.lanes.recognizing.run(lambda: job(*arguments))
+        return await self.lanes.recognizing.run(partial(self._call, work, *arguments))
+
+    async def read_for_change(self, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+        """The same for the part of a change that only reads. It is queued and refused with the changes."""
+        return await self.change(partial(self._call, work, *arguments))
 
     async def change(self, work: Callable[[], Outcome]) -> Outcome:
         """Run work that changes the gallery."""
         if self.read_only:
             raise HTTPException(403, "the gallery is read-only: to change it, serve a stored gallery that is writable")
         return await self.lanes.writing.run(work)
+
+    def _call(self, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+        return self._processes.call(work, *arguments) if self._processes else work(self.gallery, *arguments)

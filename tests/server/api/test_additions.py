@@ -30,6 +30,26 @@ def test_twins_within_a_batch_name_each_other(client, jpeg):
     assert [[twin["label"] for twin in one["reference"]["twins"]] for one in pictures] == [["b"], ["a"]]
 
 
+def test_twins_can_be_left_for_later(client, jpeg):
+    files = [("files", ("a.jpg", jpeg(0))), ("files", ("b.jpg", jpeg(0) + b"\0"))]
+    first, second = (
+        one["reference"] for one in client.post("/api/references/batch?twins=false", files=files).json()["pictures"]
+    )
+    assert first["twins"] == second["twins"] == []
+    assert client.get(f"/api/references/{first['id']}").json()["twins"] == [{"id": second["id"], "label": "b"}]
+
+
+def test_a_batch_is_one_commit_and_says_what_became_of_each_picture(client, gallery, jpeg, monkeypatch):
+    gallery.add(jpeg(0), "old")
+    commits, writing = [], gallery._database.writing
+    monkeypatch.setattr(gallery._database, "writing", lambda *given: commits.append(None) or writing(*given))
+    sent = [("a", jpeg(1)), ("known", jpeg(0)), ("bad", b"junk"), ("a", jpeg(2)), ("again", jpeg(1))]
+    pictures = client.post("/api/references/batch", files=[("files", pair) for pair in sent]).json()["pictures"]
+    told = [one["reference"] and (one["reference"]["label"], one["reference"]["added"]) for one in pictures]
+    assert told == [("a", True), ("old", False), None, ("a (2)", True), ("a", False)]
+    assert len(commits) <= 2  # the second publishes the index
+
+
 def test_an_object_in_a_photo_becomes_a_view(client, gallery, cover, shoot):
     gallery.add(cover(1), "dune", {"isbn": "1"})
     photo, corners = shoot(cover(0))

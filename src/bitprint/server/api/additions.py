@@ -1,4 +1,7 @@
-"""Routes that add references."""
+"""Routes that add references.
+
+The workers describe the pictures, the server's own process stores them together, and the workers look for their twins.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,13 +12,14 @@ from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
 from bitprint.errors import ArgumentError, UnknownReferenceError
+from bitprint.gallery.examining import Ready
+from bitprint.gallery.ingest import Stored
 from bitprint.gallery.job import Job
 from bitprint.gallery.jobs import make_job, upload_job, view_job, with_changes, with_detail
 from bitprint.images import Page
-from bitprint.parallel import ordered_map
-from bitprint.results import AddReport
+from bitprint.results import Reference
 from bitprint.server.api import schemas
-from bitprint.server.api.batches import entries_of, pictures_of
+from bitprint.server.api.batches import entries_of, outcomes_of, pictures_of
 from bitprint.server.api.references import with_twins
 from bitprint.server.api.routing import new_router
 from bitprint.server.served import Served
@@ -30,8 +34,9 @@ async def add_reference(request: Request) -> Response:
     """Add a picture, and get its rating and twins. A picture that is there already is not added again."""
     async with any_upload(request) as upload:
         addition = schemas.Addition.of(request, upload)
-        service, picture = Service.of(request), replace(upload, page=addition.page)
-        reply = await service.change(lambda: _rated(service.gallery, _add(service.gallery, picture, addition)))
+        service = Service.of(request)
+        prepared = await _prepared(service, addition, replace(upload, page=addition.page))
+    (reply,) = await _replies(service, addition, [prepared])
     return JSONResponse(reply, 201)
 
 
@@ -44,32 +49,41 @@ async def add_references(request: Request) -> Response:
         pictures = await pictures_of(service, uploads, addition.page)
         if len(pictures) > 1 and (addition.replace or addition.corners):
             raise ArgumentError("replace and corners are for one picture at a time")
-        entries = await entries_of(pictures, "reference", partial(_added, service, addition), 1)
-    # Twins are looked for once all are in, so that the index is brought up to date once and all cores can search it.
-    done = [entry for entry in entries if entry["reference"]]
-    rate, added = partial(_rated, service.gallery), [entry["reference"] for entry in done]
-    for entry, reply in zip(done, await service.change(lambda: list(ordered_map(rate, added))), strict=True):
+        prepare = partial(_prepared, service, addition)
+        entries = await entries_of(pictures, "reference", prepare, service.lanes.writing.threads)
+    usable = [entry for entry in entries if entry["reference"]]
+    replies = await _replies(service, addition, [entry["reference"] for entry in usable])
+    for entry, reply in zip(usable, replies, strict=True):
         entry["reference"] = reply
     return JSONResponse({"pictures": entries})
 
 
-async def _added(service: Service, addition: schemas.Addition, upload: Upload) -> AddReport:
-    return await service.change(lambda: _add(service.gallery, upload, addition))
+async def _prepared(service: Service, addition: schemas.Addition, upload: Upload) -> Ready:
+    return await service.read_for_change(_prepare, upload, addition)
 
 
-def _add(gallery: Served, upload: Upload, addition: schemas.Addition) -> AddReport:
+async def _replies(service: Service, addition: schemas.Addition, prepared: list[Ready]) -> list[dict[str, Any]]:
+    """Store the pictures. Twins are looked for once all are in, so that those within a batch name each other."""
+
+    async def reply(stored: Stored) -> dict[str, Any]:
+        reference = await service.read_for_change(_checked, stored.reference) if addition.twins else stored.reference
+        return {**reference.to_dict(), "added": stored.added}
+
+    stored = await service.change(lambda: service.gallery.store(prepared, addition.replace))
+    return await outcomes_of(stored, reply, service.lanes.writing.threads)
+
+
+def _prepare(gallery: Served, upload: Upload, addition: schemas.Addition) -> Ready:
     if addition.label is None and (addition.replace or addition.corners):
         raise ArgumentError("replace and corners need a label")
     job = with_changes(_job(upload, addition), addition.changes or {})
-    return gallery.submit(with_detail(job, addition.detail), addition.replace)
+    return gallery.prepare(with_detail(job, addition.detail))
 
 
-def _rated(gallery: Served, report: AddReport) -> dict[str, Any]:
-    """The reply for one picture: its reference, with its twins."""
-    reference = (report.added + report.updated + report.unchanged)[0]
+def _checked(gallery: Served, reference: Reference) -> Reference:
     with suppress(UnknownReferenceError):  # another client has removed it since
-        reference = with_twins(gallery, reference.id)
-    return {**reference.to_dict(), "added": bool(report.added)}
+        return with_twins(gallery, reference.id)
+    return reference
 
 
 def _job(upload: Upload, addition: schemas.Addition) -> Job:

@@ -107,6 +107,7 @@ class Addition(PictureOptions):
         None, description="An object's corners in the picture, as in a match, in JSON: add just it, straightened."
     )
     detail: bool = Field(False, description="Keep a large picture's detail, to find it by a small part.")
+    twins: bool = Field(True, description="Look for its twins, which takes longer than adding it.")
 
 
 class Edit(Exact):
