@@ -1,6 +1,7 @@
 """What happens when workers and the scheduler come and go. Here they are threads of this process."""
 
 import signal
+import sys
 import threading
 from concurrent.futures import Future
 
@@ -8,7 +9,7 @@ import pytest
 from distributed import LocalCluster, get_worker
 
 from bitprint import Gallery
-from bitprint.cluster import Cluster, ShardedGallery, connection, direct
+from bitprint.cluster import Cluster, ShardedGallery, connection, direct, exchange
 from bitprint.errors import ClusterError
 
 
@@ -122,6 +123,36 @@ def test_tasks_stand_in_when_direct_calls_get_no_answer(sharded, local, cover):
     for worker in local.workers.values():
         worker.handlers[direct.HANDLER] = hang_up
     assert [result.best.label for result in sharded.recognize_many([cover(1), cover(2)])] == ["cover1", "cover2"]
+
+
+def test_a_worker_that_is_too_slow_is_not_waited_for_again(sharded, local, cover, monkeypatch):
+    monkeypatch.setattr(exchange, "PATIENCE", 0.5)
+    monkeypatch.setattr(exchange, "WINDOW", 2)
+    unanswered, start = [], direct.start
+
+    def only_from_clients(node, *arguments):
+        return unanswered.append(None) or Future() if node in local.workers.values() else start(node, *arguments)
+
+    monkeypatch.setattr(direct, "start", only_from_clients)
+    labels = [result.best.label for result in sharded.recognize_many(cover(k % 6) for k in range(12))]
+    assert labels == [f"cover{k % 6}" for k in range(12)]
+    assert 0 < len(unanswered) < 6
+
+
+def test_a_lookup_that_fails_leaves_the_others_in_its_call_alone(sharded, local):
+    asking, holder = local.workers.values()
+    own, shard = exchange.Exchange.of(asking), exchange.Shard(sharded.path / "shard-0", holder.address)
+    futures = own.start(lambda function: own.consult({shard: (function,)}), [len, abs] * 20)
+    assert {type(future.exception(60)) for future in futures[1::2]} == {TypeError}
+    assert [future.result(60) for future in futures[::2]] == [[len(Gallery(shard.path))]] * 20
+
+
+def test_the_profiler_is_stopped_where_it_can_deadlock(local, cover):
+    profiler = local.workers[0].periodic_callbacks["profile"]
+    assert profiler.is_running()
+    with Cluster(local.scheduler_address) as cluster:
+        cluster.add_many(Gallery(), [cover(0)])
+    assert profiler.is_running() == (sys.version_info >= (3, 12))
 
 
 def test_a_client_that_cannot_reach_the_workers_sends_tasks(sharded, local, cover, monkeypatch):

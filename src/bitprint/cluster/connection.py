@@ -4,6 +4,7 @@ import ctypes
 import logging
 import os
 import platform
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
@@ -177,7 +178,17 @@ class Connection:
 
 def _on_tuned_worker(function: Callable[..., Any], *arguments: Any) -> Any:
     _reuse_freed_memory()
+    _stop_profiler()
     return function(*arguments)
+
+
+def _stop_profiler() -> None:
+    """It reads every thread's stack, which can deadlock Python 3.11: https://github.com/python/cpython/issues/106883."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    if sys.version_info < (3, 12) and (profiler := worker.periodic_callbacks.pop("profile", None)):
+        worker.loop.add_callback(profiler.stop)
 
 
 @cache

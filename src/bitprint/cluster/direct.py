@@ -8,13 +8,34 @@ import asyncio
 import pickle
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 HANDLER = "bitprint_call"
 
 
 class LostCallError(Exception):
     """A direct call got no answer."""
+
+
+class Reply(NamedTuple):
+    """What a function returned, or else what it raised."""
+
+    value: Any
+    error: Exception | None = None
+
+    @classmethod
+    def of(cls, function: Callable[[], Any]) -> "Reply":
+        """Call it."""
+        try:
+            return cls(function())
+        except Exception as error:
+            return cls(None, error)
+
+    def result(self) -> Any:
+        """Return the value, or raise the error."""
+        if self.error:
+            raise self.error
+        return self.value
 
 
 def accept_calls() -> None:
@@ -37,13 +58,11 @@ def start(node: Any, address: str, function: Callable[[], Any]) -> Future[bytes]
 def finish(call: Future[bytes]) -> Any:
     """The result of a call, or the error that its function raised. One that has not ended is given up."""
     try:
-        result, error = pickle.loads(call.result(0))
+        reply = pickle.loads(call.result(0))
     except Exception as fault:  # a broken connection raises many types
         call.cancel()
         raise LostCallError from fault
-    if error:
-        raise error
-    return result
+    return reply.result()
 
 
 async def _handle(payload: bytes) -> bytes:
@@ -51,8 +70,4 @@ async def _handle(payload: bytes) -> bytes:
 
 
 def _run(payload: bytes) -> bytes:
-    try:
-        reply: tuple[Any, Exception | None] = pickle.loads(payload)(), None
-    except Exception as error:
-        reply = None, error
-    return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
+    return pickle.dumps(Reply.of(lambda: pickle.loads(payload)()), pickle.HIGHEST_PROTOCOL)

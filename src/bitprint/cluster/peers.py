@@ -1,24 +1,23 @@
 """A batch of photos for a sharded gallery. The workers recognise them, and search each other's shards."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bitprint.cluster import direct
 from bitprint.cluster.catalogue import ShardedCatalogue
 from bitprint.cluster.connection import Connection
+from bitprint.cluster.exchange import Exchange, Shard
 from bitprint.cluster.shard_set import Lookup, Shards, ShardSet, look_up
-from bitprint.cluster.workers import Done, Item, portable_photo, spread
+from bitprint.cluster.workers import opened, portable_photo, spread
 from bitprint.gallery.recognizer import Question, Recognizer, answer_from
 from bitprint.images import Picture, PictureLike
 from bitprint.model import default_model
 from bitprint.results import Result
 
-TASK = 32  # photos; they share each call to a shard
-PATIENCE = 5  # seconds that a worker waits for another, before it leaves its photos to the client
+TASKS_AHEAD = 4  # for each of the workers' threads, which start on a task before the last one has ended
 
 
 def answers(
@@ -31,96 +30,38 @@ def answers(
         return picture, picture
 
     work = partial(_answer_all, shards.folder, question=question)
-    for picture, results in spread(connection, work, map(loaded, photos), lambda _, one: (one, shards.holders()), TASK):
+    done = spread(connection, work, map(loaded, photos), lambda _, one: (one, shards.holders()), TASKS_AHEAD)
+    for picture, results in done:
         yield gallery.answer(picture, question) if results is None else results
 
 
 class Peers(Shards):
-    """The shards as one worker reaches them, for several photos at once.
+    """The shards as the worker at `address` reaches them, for one task. `holders` has each shard's worker."""
 
-    Each photo has a thread, and the threads take turns. When all of them are waiting for the shards, their lookups
-    go out together, in one call to each shard. `holders` has the address of each shard's worker.
-    """
-
-    def __init__(self, folder: Path, holders: Sequence[str], worker: Any) -> None:
+    def __init__(self, folder: Path, holders: Sequence[str], address: str, exchange: Exchange) -> None:
         super().__init__(folder, len(holders))
-        self._holders, self._worker, self._turn, self._unfinished = holders, worker, threading.Lock(), 0
-        self._waiting: list[tuple[Mapping[int, Lookup], Future[dict[int, Any]]]] = []
-
-    def map(self, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
-        """Do work that asks the shards, for each of up to TASK items."""
-
-        def in_turns(item: Item) -> Done:
-            with self._turn:
-                try:
-                    return work(item)
-                finally:
-                    self._unfinished -= 1
-                    self._send_if_all_wait()
-
-        self._unfinished = len(items)
-        futures = [_threads_of(threading.get_ident()).submit(in_turns, item) for item in items]
-        wait(futures)
-        return [future.result() for future in futures]
+        self._shards, self._exchange = list(map(Shard, self.paths, holders)), exchange
+        self._own = {k: opened(path).catalogue() for k, (path, holder) in enumerate(self._shards) if holder == address}
 
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
-        reply: Future[dict[int, Any]] = Future()
-        self._waiting.append((lookups, reply))
-        self._send_if_all_wait()
-        self._turn.release()
-        try:
-            return reply.result()
-        finally:
-            self._turn.acquire()
-
-    def _send_if_all_wait(self) -> None:
-        if len(self._waiting) < self._unfinished:
-            return
-        waiting, self._waiting = self._waiting, []
-        joined: dict[int, list[Lookup]] = {}
-        for lookups, _ in waiting:
-            for shard, lookup in lookups.items():
-                joined.setdefault(shard, []).append(lookup)
-        try:
-            results = self._call({shard: self.bound(shard, (look_up, lookups)) for shard, lookups in joined.items()})
-        except Exception as error:
-            for _, reply in waiting:
-                reply.set_exception(error)
-        else:
-            for lookups, reply in waiting:
-                reply.set_result({shard: results[shard].pop(0) for shard in lookups})
-
-    def _call(self, functions: Mapping[int, Callable[[], Any]]) -> dict[int, Any]:
-        calls = {
-            shard: direct.start(self._worker, self._holders[shard], function)
-            for shard, function in functions.items()
-            if self._holders[shard] != self._worker.address
-        }
-        own = {shard: function() for shard, function in functions.items() if shard not in calls}
-        wait(calls.values(), PATIENCE)
-        return own | {shard: direct.finish(call) for shard, call in calls.items()}
-
-
-@cache
-def _threads_of(task_thread: int) -> ThreadPoolExecutor:
-    """TASK threads, all started now, that one of Dask's threads keeps for all its tasks.
-
-    On Python 3.11, a thread that starts or ends while Dask's profiler reads the stacks can deadlock the worker.
-    """
-    pool, all_started = ThreadPoolExecutor(TASK, "bitprint"), threading.Barrier(TASK)
-    wait([pool.submit(all_started.wait) for _ in range(TASK)])
-    return pool
+        own = {shard: look_up(self._own[shard], lookup) for shard, lookup in lookups.items() if shard in self._own}
+        distant = [shard for shard in lookups if shard not in own]
+        results = self._exchange.consult({self._shards[shard]: lookups[shard] for shard in distant})
+        return own | dict(zip(distant, results, strict=True))
 
 
 def _answer_all(folder: Path, sent: list[tuple[Picture, list[str]]], question: Question) -> list[list[Result] | None]:
-    from distributed import get_worker
+    from distributed import get_worker, secede
 
-    peers = Peers(folder, sent[-1][1], get_worker())
+    exchange = Exchange.of(worker := get_worker())
+    peers = Peers(folder, sent[-1][1], worker.address, exchange)
 
     def answer(picture: Picture) -> list[Result] | None:
-        try:
-            return answer_from(ShardedCatalogue(peers, default_model()), picture, question)
+        try:  # with a copy, whose pixels are freed as soon as it is answered
+            return answer_from(ShardedCatalogue(peers, default_model()), copy(picture), question)
         except direct.LostCallError:
             return None
 
-    return peers.map(answer, [picture for picture, _ in sent])
+    futures = exchange.start(answer, [picture for picture, _ in sent])
+    secede()  # the worker starts its next task, so that these photos' last waits do not idle it
+    return [future.result() for future in futures]

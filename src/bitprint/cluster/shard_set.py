@@ -13,6 +13,7 @@ from bitprint.cluster.connection import Connection
 from bitprint.cluster.workers import opened
 from bitprint.errors import GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
+from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import Reference
 from bitprint.search.tags import LARGEST_ID
 
@@ -27,10 +28,10 @@ def is_sharded(folder: str | os.PathLike[str]) -> bool:
     return Path(folder, MARKER).is_file()
 
 
-def look_up(gallery: Gallery, lookups: list[Lookup]) -> list[Any]:
-    """The task that does lookups in a shard."""
-    catalogue = gallery.catalogue()
-    return [function(catalogue, *arguments) for function, *arguments in lookups]
+def look_up(catalogue: Catalogue, lookup: Lookup) -> Any:
+    """A lookup's result."""
+    function, *arguments = lookup
+    return function(catalogue, *arguments)
 
 
 class Shards(ABC):
@@ -54,10 +55,6 @@ class Shards(ABC):
             raise GalleryError(f"a gallery takes {LARGEST_ID:,} adds in its life: copy its references to a new one")
         return replace(reference, id=public)
 
-    def bound(self, shard: int, task: Task) -> Callable[[], Any]:
-        """A task as the shard's worker runs it."""
-        return partial(_on_worker, self.paths[shard], *task)
-
 
 class ShardSet(Shards):
     """The shards as a client reaches them. The arguments are `ShardedGallery`'s."""
@@ -75,7 +72,7 @@ class ShardSet(Shards):
         if self.connection is None:
             return {shard: function(self._opened(shard), *arguments) for shard, (function, *arguments) in tasks.items()}
         calls = {
-            k: self.connection.start(self.bound(k, task), resource=self._resources[k]) for k, task in tasks.items()
+            k: self.connection.start(self._bound(k, task), resource=self._resources[k]) for k, task in tasks.items()
         }
         return {shard: self.connection.finish(call) for shard, call in calls.items()}
 
@@ -87,7 +84,7 @@ class ShardSet(Shards):
         """The same, more quickly, for tasks that are short and only read."""
         if self.connection is None:
             return self.run(tasks)
-        results = self.connection.ask({self._resources[k]: self.bound(k, task) for k, task in tasks.items()})
+        results = self.connection.ask({self._resources[k]: self._bound(k, task) for k, task in tasks.items()})
         return {shard: results[self._resources[shard]] for shard in tasks}
 
     def ask_all(self, *task: Any) -> dict[int, Any]:
@@ -103,8 +100,7 @@ class ShardSet(Shards):
             raise UnknownReferenceError(f"no reference has id {public_id}") from None
 
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
-        answers = self.ask({shard: (look_up, [lookup]) for shard, lookup in lookups.items()})
-        return {shard: result for shard, (result,) in answers.items()}
+        return self.ask({shard: (_consult, lookup) for shard, lookup in lookups.items()})
 
     def holders(self) -> list[str]:
         """The address of each shard's worker; none without a cluster."""
@@ -116,6 +112,10 @@ class ShardSet(Shards):
             self.connection.close()
         while self._local:
             self._local.popitem()[1].close()
+
+    def _bound(self, shard: int, task: Task) -> Callable[[], Any]:
+        """A task as the shard's worker runs it."""
+        return partial(_on_worker, self.paths[shard], *task)
 
     def _opened(self, shard: int) -> Gallery:
         if shard not in self._local:
@@ -141,6 +141,10 @@ def _count_shards(folder: Path, wanted: int) -> int:
         return int(marker["shards"])
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise GalleryError(f"{folder / MARKER}: {error}") from None
+
+
+def _consult(gallery: Gallery, lookup: Lookup) -> Any:
+    return look_up(gallery.catalogue(), lookup)
 
 
 def _on_worker(path: Path, function: Callable[..., Any], *arguments: Any) -> Any:

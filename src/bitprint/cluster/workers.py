@@ -100,13 +100,13 @@ def spread(
     work: Callable[[list[Any]], list[Done]],
     items: Iterable[tuple[Item, Picture | Done]],
     sent: Callable[[Item, Picture], Any],
-    size: int = TASK,
+    tasks_ahead: int = 2,
 ) -> Iterator[tuple[Item, Done]]:
-    """The items in order, each picture replaced by what the workers make of it, `size` in a task.
+    """The items in order, each picture replaced by what the workers make of it.
 
-    Two tasks are under way for each of the workers' threads. Only the calling thread waits, so Ctrl-C stops it.
+    So many tasks are under way for each of the workers' threads. Only the calling thread waits, so Ctrl-C stops it.
     """
-    ahead = 2 * sum(connection.workers().values())
+    ahead = tasks_ahead * sum(connection.workers().values())
     pending: deque[tuple[list[tuple[Item, Picture | Done]], Call | None]] = deque()
 
     def oldest() -> Iterator[tuple[Item, Done]]:
@@ -114,7 +114,7 @@ def spread(
         done = iter(connection.finish(call) if call else ())
         return ((item, next(done) if isinstance(found, Picture) else found) for item, found in batch)
 
-    for batch in batched(items, size, lambda pair: weight(pair[1]), TASK_BYTES):
+    for batch in batched(items, TASK, lambda pair: weight(pair[1]), TASK_BYTES):
         pictures = [sent(item, found) for item, found in batch if isinstance(found, Picture)]
         pending.append((batch, connection.start(work, pictures) if pictures else None))
         if len(pending) > ahead:
