@@ -58,6 +58,8 @@ def path_of(picture: object) -> Path | None:
     """The file that a picture is in, if any."""
     if isinstance(picture, Page):
         return picture.path
+    if isinstance(picture, Path):
+        return picture
     return Path(picture) if isinstance(picture, str | os.PathLike) else None
 
 

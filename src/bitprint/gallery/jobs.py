@@ -74,7 +74,7 @@ def with_detail(job: Job, detail: bool) -> Job:
 
 def with_changes(job: Job, changes: Metadata) -> Job:
     """The job with more metadata keys to set or, where the value is None, to take away."""
-    return replace(job, changes=checked_metadata({**job.changes, **changes}))
+    return replace(job, changes=checked_metadata({**job.changes, **changes})) if changes else job
 
 
 def many_jobs(
@@ -115,7 +115,8 @@ def folder_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "fol
 def file_jobs(folder: str | os.PathLike[str], label_from: Literal["file", "folder"] = "file") -> list[Job]:
     """A job for each picture file below a folder. Those in formats that are not read will be reported as skipped."""
     scan = scan_folder(folder)
-    relatives = [path.relative_to(folder) for path in scan.pictures]
+    depth = len(Path(folder).parts)
+    relatives = [Path(*path.parts[depth:]) for path in scan.pictures]  # several times quicker than `relative_to`
     jobs = []
     for path, relative, label in zip(scan.pictures, relatives, _labels(relatives, label_from), strict=True):
         shared = label_from == "folder" and len(relative.parts) > 1

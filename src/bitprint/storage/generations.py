@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bitprint.features.keypoints import indexed_rows
+from bitprint.parallel import ordered_map
 from bitprint.search import Segment, Tree
 from bitprint.search.segment import merge
 from bitprint.storage.census import Census
@@ -24,6 +25,7 @@ LAYOUT = 3  # of the files and the manifest; an index with another is rebuilt
 LARGEST_SAMPLE = 48_000_000  # descriptors that a tree is fitted on; fitting holds about three copies of them
 BATCH_BYTES = 1 << 26  # of stored points that are filed at a time, which bounds the memory that filing takes
 BATCH_BYTES_A_LEAF = 64  # or this many, if that is more: a segment costs time and room for every leaf, even if empty
+PART_BYTES = 1 << 21  # of a batch, that one thread makes a segment of; or more, by the same rule
 
 Store = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, Receipt]]  # puts an array on a shelf
 
@@ -130,9 +132,8 @@ class Generation:
 
     def extended(self, database: Database, census: Census, store: Store, tier: float, most: float = math.inf) -> Self:
         """With the references added or renewed since. Older segments are merged in, up to `most` postings in all."""
-        fresh = [
-            self._shelved([new], census, store) for new in segments_since(database, self.tree, self.covered, census)
-        ]
+        batches = segments_since(database, self.tree, self.covered, census)
+        fresh = [self._shelved(parts, census, store) for parts in batches]
         longer = replace(self, covered=Moment.of(census), filed=(*self.filed, *fresh))
         return longer.merged(min(longer.settled(tier, most), len(self.filed)), census, store)
 
@@ -154,18 +155,24 @@ class Generation:
         return Filed(Segment.from_words(words, self.tree), census.renewals, receipt)
 
 
-def segments_since(database: Database, tree: Tree, moment: Moment, census: Census) -> Iterator[Segment]:
-    """Segments of the references that were added or renewed between a moment and a census."""
+def segments_since(database: Database, tree: Tree, moment: Moment, census: Census) -> Iterator[list[Segment]]:
+    """Segments of the references that were added or renewed between a moment and a census, a batch at a time."""
     pages = points_of(database, f"id <= {census.last_id}", after=moment.last_id)
     if census.renewals > moment.renewals:
         renewed = f"SELECT id FROM renewals WHERE number > {moment.renewals} AND number <= {census.renewals}"
         pages = chain(points_of(database, f"id <= {moment.last_id} AND id IN ({renewed})"), pages)
     unseen = census.alive.copy()
     unseen[: moment.last_id + 1] = False
-    for batch in _batches(chain.from_iterable(pages), max(BATCH_BYTES, BATCH_BYTES_A_LEAF * tree.leaf_count)):
+    least_bytes = BATCH_BYTES_A_LEAF * tree.leaf_count
+    for batch in _batches(chain.from_iterable(pages), max(BATCH_BYTES, least_bytes)):
         unseen[[reference_id for reference_id, _ in batch]] = False
-        yield Segment.build(tree, batch, database.model.index.filing_beam)
+        yield _segments_of(list(_batches(batch, max(PART_BYTES, least_bytes))), tree, database.model.index.filing_beam)
     check_removed(database, np.flatnonzero(unseen).tolist())
+
+
+def _segments_of(parts: list[list[tuple[int, bytes]]], tree: Tree, beam: int) -> list[Segment]:
+    """A thread makes each. One that is large shares out its work again."""
+    return list(ordered_map(lambda part: Segment.build(tree, part, beam), parts, None if parts[1:] else 1))
 
 
 def _batches(references: Iterable[tuple[int, bytes]], batch_bytes: int) -> Iterator[list[tuple[int, bytes]]]:
@@ -182,12 +189,13 @@ def _batches(references: Iterable[tuple[int, bytes]], batch_bytes: int) -> Itera
 
 def _sample(database: Database, census: Census, stride: float) -> tuple[np.ndarray, int]:
     """One in every `stride` of the gallery's descriptors, and how many there are in all."""
-    sample, population = [np.empty((0, 4), np.uint64)], 0
-    for page in points_of(database, f"id <= {census.last_id}"):
+
+    def sampled(page: list[tuple[int, bytes]]) -> tuple[np.ndarray, int]:
         rows, _ = indexed_rows([data for _, data in page])
-        sample.append(rows[(np.arange(int(len(rows) / stride)) * stride).astype(int), :4])
-        population += len(rows)
-    return np.concatenate(sample), population
+        return rows[(np.arange(int(len(rows) / stride)) * stride).astype(int), :4], len(rows)
+
+    parts = list(ordered_map(sampled, points_of(database, f"id <= {census.last_id}"), ahead=1))
+    return np.concatenate([np.empty((0, 4), np.uint64), *(rows for rows, _ in parts)]), sum(size for _, size in parts)
 
 
 def _checksum(content: object) -> int:

@@ -5,6 +5,7 @@ in a segment of its own, the tail.
 """
 
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +111,6 @@ class Indexer:
         segments = tail.segments
         if segments and tail.moment.renewals != census.renewals:
             segments = merged(segments, census.unchanged_since(tail.moment.renewals))
-        segments = [*segments, *segments_since(self._database, generation.tree, tail.moment, census)]
+        segments = list(chain(segments, *segments_since(self._database, generation.tree, tail.moment, census)))
         self._tail = Tail(generation, Moment.of(census), merged(segments, census.alive) if segments[1:] else segments)
         return self._tail.segments
