@@ -20,7 +20,7 @@ from bitprint.verify.alignment import Alignment
 from bitprint.verify.cells import cells_of
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.planes import project, scaling, shift
-from bitprint.verify.views import block_means
+from bitprint.verify.sampling import BLOCK
 
 USUAL_PASSES = 3  # that every photo can get
 UNKNOWN = -1  # a block's label where nobody knows whether it differs
@@ -95,7 +95,8 @@ def compared(
     for k, mask in enumerate(masks or ()):
         to_mask = shift(-0.5, -0.5) @ scaling(max(mask.shape) / CANVAS) @ cells.frame.to_canvas @ shift(0.5, 0.5)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        share = block_means(cv2.warpAffine(mask.astype(np.float32), to_mask[:2], cells.frame.size, flags=flags))
+        in_frame = cv2.warpAffine(mask.astype(np.float32), to_mask[:2], cells.frame.size, flags=flags)
+        share = cv2.resize(in_frame, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA)
         beside = cv2.dilate(share, np.ones((3, 3), np.uint8)) > 0.02
         places[..., k] = np.where(share > 0.12, 1, np.where(beside, UNKNOWN, 0))
     return Compared(np.rint(cells.values * 127).astype(np.int8), cells.summary, places, same, kind)

@@ -19,11 +19,11 @@ def test_a_network_against_matrix_products(seed, rows, width, outputs):
     np.testing.assert_allclose(dense.run((first, second), inputs), plain, atol=1e-3)
 
 
-def test_taps_read_neighbouring_rows_and_other_rows_stay_zero():
+def test_taps_read_neighbouring_rows():
     rng, rows, taps = np.random.default_rng(0), np.array([2, 3, 7, 5]), np.array([-2, 0, 1])
-    layer, inputs, plain = random_layer(rng, 15, 32), rng.normal(size=(9, 5)), np.zeros((9, 32))
-    plain[rows] = inputs[rows[:, None] + taps].reshape(4, 15) @ layer.weights + layer.bias
-    np.testing.assert_allclose(dense.apply(layer, inputs, False, rows, taps), plain, atol=1e-4)
+    layer, inputs = random_layer(rng, 15, 32), rng.normal(size=(9, 5))
+    plain = inputs[rows[:, None] + taps].reshape(4, 15) @ layer.weights + layer.bias
+    np.testing.assert_allclose(dense.apply(layer, inputs, False, rows, taps)[rows], plain, atol=1e-4)
 
 
 def test_inputs_of_another_width_are_refused():

@@ -11,7 +11,7 @@ from bitprint.verify import agreement, cells, flow, measurements, registration
 from bitprint.verify.colour import OPPONENTS, preference, tones_of
 from bitprint.verify.edges import edges_of
 from bitprint.verify.lighting import lighting_of, opponents
-from bitprint.verify.views import View, block_means, planes_of
+from bitprint.verify.views import View, planes_of
 
 MODEL = default_model()
 
@@ -19,6 +19,10 @@ MODEL = default_model()
 @pytest.fixture(scope="module")
 def small(cover):
     return lambda seed: cv2.resize(cover(seed), (96, 128), interpolation=cv2.INTER_AREA)
+
+
+def block_means(values, side=8):
+    return cv2.resize(values, None, fx=1 / side, fy=1 / side, interpolation=cv2.INTER_AREA)
 
 
 def view(pixels):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from bitprint.verify.sampling import IDENTITY, no_flow, sampled
+from bitprint.verify.sampling import IDENTITY, sampled, sampled_flat
 
 
 def plainly_sampled(planes, homography, flow):
@@ -24,12 +24,20 @@ def test_sampling_against_a_plain_version(seed, rows, columns):
 
 @given(st.floats(0, 0.003), st.floats(0, 0.003))
 def test_perspective_is_followed_to_a_tenth_of_a_pixel(across, down):
-    ramps, flow = np.mgrid[:200, :200].astype("f4"), no_flow((192, 192))
+    ramps, flow = np.mgrid[:200, :200].astype("f4"), np.zeros((24, 24, 2), "f4")
     homography = np.array([[1, 0, 0], [0, 1, 0], [across, down, 1]])
     np.testing.assert_allclose(sampled(ramps, homography, flow), plainly_sampled(ramps, homography, flow), atol=0.1)
 
 
+@given(st.integers(0, 999), st.integers(2, 60), st.floats(-0.5, 2.5), st.floats(-1, 4), st.sampled_from([0, 0, 0.1]))
+def test_sampling_with_no_flow_against_a_plain_version(seed, width, across, down, shear):
+    rng = np.random.default_rng(seed)
+    planes, (left, top) = rng.uniform(0, 255, (2, 21, width)).astype("f4"), rng.normal(0, 10, 2)
+    affine = np.array([[across, shear, left], [0, down, top], [0, 0, 1]])
+    plain = plainly_sampled(planes, affine, np.zeros((2, 3, 2), "f4"))
+    np.testing.assert_allclose(sampled_flat(planes, affine, (24, 16)), plain, atol=0.05)
+
+
 def test_one_pixel_fills_the_frame():
-    np.testing.assert_array_equal(
-        sampled(np.full((1, 1, 1), 5, "f4"), IDENTITY, no_flow((16, 8))), np.full((1, 8, 16), 5)
-    )
+    pixels = sampled_flat(np.full((1, 1, 1), 5, "f4"), IDENTITY, (16, 8))
+    np.testing.assert_array_equal(pixels, np.full((1, 8, 16), 5))

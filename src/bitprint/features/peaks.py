@@ -6,15 +6,15 @@ import numpy as np
 
 from bitprint.jit import f32, i64, inlined, kernel
 from bitprint.jit.bits import lowest_bit
-from bitprint.jit.lanes import WIDTH, larger, load, mask_above, root, splat, store, where_above
+from bitprint.jit.lanes import WIDE, WIDTH, larger, load, load_wide, mask_above, root, splat, store, where_above
 from bitprint.model.settings import Detector
 
 BORDER = 3  # pixels at the edge in which no point is sought
-STRETCH = 7 * WIDTH  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
+STRETCH = 4 * WIDE  # pixels whose maxima are gathered as the bits of one integer, which saves mispredicted branches
 
 
 def find_peaks(level: np.ndarray, detector: Detector) -> np.ndarray:
-    """The peaks of a smoothed float32 level at least 16 wide and high, best first, as int64 keys for `place_of`.
+    """The peaks of a smoothed float32 level at least 18 wide and high, best first, as int64 keys for `place_of`.
 
     A key is the negated bits of a merit, which order as the floats do, above the pixel's flat index. So one integer
     sort ranks them, and equal merits have the same order on every CPU.
@@ -32,25 +32,26 @@ def find_peaks(level: np.ndarray, detector: Detector) -> np.ndarray:
 
 @inlined
 def _response(level: np.ndarray, at: int, width: int, edge_penalty: float) -> Any:
-    """det(H) - edge_penalty * trace(H)^2 for eight pixels of a row."""
-    twice = 2 * load(level, at)
-    xx = load(level, at - 1) + load(level, at + 1) - twice
-    yy = load(level, at - width) + load(level, at + width) - twice
-    falling = load(level, at - width - 1) + load(level, at + width + 1)
-    xy = 0.25 * (falling - load(level, at - width + 1) - load(level, at + width - 1))
+    """det(H) - edge_penalty * trace(H)^2 for 16 pixels of a row."""
+    twice = 2 * load_wide(level, at)
+    xx = load_wide(level, at - 1) + load_wide(level, at + 1) - twice
+    yy = load_wide(level, at - width) + load_wide(level, at + width) - twice
+    falling = load_wide(level, at - width - 1) + load_wide(level, at + width + 1)
+    xy = 0.25 * (falling - load_wide(level, at - width + 1) - load_wide(level, at + width - 1))
     return xx * yy - xy * xy - edge_penalty * (xx + yy) * (xx + yy)
 
 
 @inlined
+def _largest_of_three(rows: np.ndarray, at: int) -> Any:
+    return larger(larger(load_wide(rows, at - 1), load_wide(rows, at)), load_wide(rows, at + 1))
+
+
+@inlined
 def _maxima(rows: np.ndarray, above: int, here: int, below: int, least: float) -> int:
-    """Which of eight responses beat their eight neighbours, as bits. Of equal neighbours, the first wins."""
-    before = larger(
-        larger(load(rows, above - 1), load(rows, above)), larger(load(rows, above + 1), load(rows, here - 1))
-    )
-    after = larger(
-        larger(load(rows, below - 1), load(rows, below)), larger(load(rows, below + 1), load(rows, here + 1))
-    )
-    centre = load(rows, here)
+    """Which of 16 responses beat their eight neighbours, as bits. Of equal neighbours, the first wins."""
+    before = larger(_largest_of_three(rows, above), load_wide(rows, here - 1))
+    after = larger(_largest_of_three(rows, below), load_wide(rows, here + 1))
+    centre = load_wide(rows, here)
     return mask_above(centre, larger(before, least)) & ~mask_above(after, centre)
 
 
@@ -63,15 +64,15 @@ def vertex(before: float, peak: float, after: float) -> float:
 
 @inlined
 def place_of(level: np.ndarray, key: int, edge_penalty: float, scratch: np.ndarray) -> tuple[float, float]:
-    """A peak's (x, y), to sub-pixel. `scratch` holds 24 floats."""
+    """A peak's (x, y), to sub-pixel. `scratch` holds 48 floats."""
     width = level.shape[1]
     y, x = divmod(key & 0xFFFFFFFF, width)
-    left = min(x - 1, width - 1 - WIDTH)
+    left = min(x - 1, width - 1 - WIDE)
     for row in range(3):
-        store(scratch, row * WIDTH, _response(level, (y + row - 1) * width + left, width, edge_penalty))
-    at = WIDTH + x - left
+        store(scratch, row * WIDE, _response(level, (y + row - 1) * width + left, width, edge_penalty))
+    at = WIDE + x - left
     across = vertex(scratch[at - 1], scratch[at], scratch[at + 1])
-    return x + across, y + vertex(scratch[at - WIDTH], scratch[at], scratch[at + WIDTH])
+    return x + across, y + vertex(scratch[at - WIDE], scratch[at], scratch[at + WIDE])
 
 
 @inlined
@@ -106,21 +107,21 @@ def _find_peaks(
     """`rows` holds the last four rows of responses; `responses` and `places` the peaks of the current row of cells."""
     height, width = level.shape
     stride, count, side = rows.shape[1], 0, detector.cell_px
-    penalty, least = f32(detector.edge_penalty), f32(detector.least_response)
+    penalty, least, per_pixel = f32(detector.edge_penalty), f32(detector.least_response), f32(1 / side)
     for y in range(BORDER - 2, height - BORDER):
         above, here, below = ((y - 1) & 3) * stride, (y & 3) * stride, ((y + 1) & 3) * stride
-        for start in range(1, width - 1, WIDTH):
-            x = min(start, width - 1 - WIDTH)
+        for start in range(1, width - 1, WIDE):
+            x = min(start, width - 1 - WIDE)
             store(rows, below + x, _response(level, (y + 1) * width + x, width, penalty))
         for start in range(BORDER, width - BORDER if y >= BORDER else 0, STRETCH):
             found = 0
-            for k in range(0, STRETCH, WIDTH):
+            for k in range(0, STRETCH, WIDE):
                 found |= _maxima(rows, above + start + k, here + start + k, below + start + k, least) << k
-            found &= (1 << min(width - BORDER - start, STRETCH)) - 1
+            found &= ~(-2 << min(width - BORDER - start, STRETCH) - 1)
             while found:
                 x = np.uint64(start + lowest_bit(found))
                 found &= found - 1
-                cell = x // np.uint64(side)
+                cell = np.uint64((f32(i64(x)) + f32(0.5)) * per_pixel)  # quicker than dividing
                 slot = np.uint64(filled[cell])
                 responses[cell, slot], places[cell, slot] = rows[y & 3, x], y * width + i64(x)
                 filled[cell] += 1

@@ -4,7 +4,8 @@ from bitprint.images.folders import Scan, expand_paths, find_pictures, label_for
 from bitprint.images.jpeg import encode_jpeg
 from bitprint.images.pages import Page
 from bitprint.images.picture import Channels, Picture, PictureLike, load, pages_of
-from bitprint.images.pixels import fit_size, resize, to_grey
+from bitprint.images.pixels import fit_size, to_grey
+from bitprint.images.resampling import resize
 
 __all__ = [
     "Channels",

@@ -17,7 +17,8 @@ from bitprint.images.formats import ONE_PAGE_SUFFIXES
 from bitprint.images.jpeg import decode_quickly, plain_size
 from bitprint.images.limits import check_size, reading
 from bitprint.images.pages import Page, list_pages, only_page, page_pixels
-from bitprint.images.pixels import fit_size, resize, to_grey, to_rgb
+from bitprint.images.pixels import fit_size, to_grey, to_rgb
+from bitprint.images.resampling import resize
 
 PictureLike: TypeAlias = Union[
     str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], Image.Image, np.ndarray, Page, "Picture"

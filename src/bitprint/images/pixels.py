@@ -33,18 +33,6 @@ def fit_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Resample to (width, height) without aliasing.
-
-    Halving, then one bilinear step, is several times faster than OpenCV's area filter at an odd ratio.
-    """
-    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
-    if pixels.shape[1::-1] == size:
-        return pixels
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
-
-
 def bands(height: int, width: int, multiple: int = 1) -> list[slice]:
     """Runs of rows that cover a picture. Working a band at a time keeps the temporary arrays small."""
     rows = max(1, BAND_PIXELS // (width * multiple)) * multiple

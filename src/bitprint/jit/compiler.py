@@ -54,7 +54,7 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
     """A contiguous, read-only view. Numba compiles anew for each layout and flag, so shared arrays take this one."""
     view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view
 
 

@@ -34,13 +34,13 @@ def apply(
     """One layer: (n, inputs) to (n, outputs rounded up to whole slabs).
 
     For a convolution, the rows of `inputs` are the cells of a padded grid. Only `rows` are computed, and the others
-    are zero. Row i reads rows i + taps, which must all exist.
+    are left unset. Row i reads rows i + taps, which must all exist.
     """
     if inputs.shape[1] * len(taps) != len(layer.weights):
         raise ValueError(f"the layer takes {len(layer.weights)} inputs, not {inputs.shape[1] * len(taps)}")
-    outputs = (np.empty if rows is None else np.zeros)((len(inputs), len(layer.slabs) * SLAB), np.float32)
+    outputs = np.empty((len(inputs), len(layer.slabs) * SLAB), np.float32)
     chosen = np.arange(len(inputs)) if rows is None else rows
-    _apply(frozen(inputs, np.float32), chosen, taps, layer.slabs, 0.0 if rectified else -np.inf, outputs)
+    _apply(np.asarray(inputs, np.float32, "C"), chosen, taps, layer.slabs, 0.0 if rectified else -np.inf, outputs)
     return outputs
 
 

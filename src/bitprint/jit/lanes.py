@@ -1,7 +1,8 @@
-"""Eight float32 values that a kernel treats as one.
+"""Eight float32 values that a kernel treats as one, or sixteen where it has long rows to work along.
 
-The operations are LLVM's portable vector instructions: one AVX register, or two of SSE or NEON. `+ - * /` work
-between lanes and numbers. Indices are flat, into contiguous arrays, and are not checked.
+The operations are LLVM's portable vector instructions: eight lanes are one AVX register, or two of SSE or NEON, and
+sixteen are one of AVX-512. `+ - * /` work between lanes of one width and numbers. Indices are flat, into contiguous
+arrays, and are not checked.
 """
 
 import operator
@@ -15,19 +16,34 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from bitprint.jit.bits import WORD, address
 from bitprint.jit.compiler import inlined
-from bitprint.jit.vectors import FLOAT, INT, call, spread
+from bitprint.jit.vectors import BYTE, FLOAT, INT, call, spread
 
-WIDTH = 8
+WIDTH, WIDE = 8, 16
 FLOATS, INTS = ir.VectorType(FLOAT, WIDTH), ir.VectorType(INT, WIDTH)
 FUSE = ("contract",)
 
-lanes = type("Lanes", (types.Type,), {})("Lanes")
-register_model(type(lanes))(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
+
+class Lanes(types.Type):
+    """Numba's type for so many float32 values."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes{width}")
+        self.width, self.vector = width, ir.VectorType(FLOAT, width)
+
+
+lanes, wide_lanes = Lanes(WIDTH), Lanes(WIDE)
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+
+def _common(*kinds: Any) -> Lanes:
+    """The type of the lanes among some operands."""
+    return wide_lanes if wide_lanes in kinds else lanes
 
 
 def _operands(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    common = _common(*signature.args)
     return [
-        value if kind == lanes else spread(builder, context.cast(builder, value, kind, types.float32), WIDTH)
+        value if kind == common else spread(builder, context.cast(builder, value, kind, types.float32), common.width)
         for kind, value in zip(signature.args, arguments, strict=True)
     ]
 
@@ -42,9 +58,9 @@ def _pick(builder: Any, test: str, a: Any, b: Any) -> Any:
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
-    type_callable(function)(lambda _: lambda a, b: lanes if lanes in (a, b) else None)
+    type_callable(function)(lambda _: lambda a, b: _common(a, b) if _common(a, b) in (a, b) else None)
     emit = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=FUSE))
-    for kinds in ((lanes, lanes), (lanes, types.Number), (types.Number, lanes)):
+    for kinds in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
         lower_builtin(function, *kinds)(emit)
 
 
@@ -55,38 +71,39 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
 
 @intrinsic
 def splat(_: Any, number: Any) -> Any:
-    """splat(x): x in every lane."""
+    """splat(x): x in each of eight lanes."""
     return lanes(number), _lanewise(lambda builder, vector: vector)
 
 
 @intrinsic
 def larger(_: Any, a: Any, b: Any) -> Any:
     """larger(a, b): the maximum, lane by lane; b where a is NaN."""
-    return lanes(a, b), _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
+    return _common(a, b)(a, b), _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
 
 
 @intrinsic
 def smaller(_: Any, a: Any, b: Any) -> Any:
     """smaller(a, b): the minimum, lane by lane; b where a is NaN."""
-    return lanes(a, b), _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
+    return _common(a, b)(a, b), _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
 
 
 @intrinsic
 def root(_: Any, a: Any) -> Any:
     """root(a): the square root, lane by lane."""
-    return lanes(a), _lanewise(lambda builder, a: call(builder, "sqrt", a))
+    return _common(a)(a), _lanewise(lambda builder, a: call(builder, "sqrt", a))
 
 
 @intrinsic
 def magnitude(_: Any, a: Any) -> Any:
     """magnitude(a): the absolute value, lane by lane."""
-    return lanes(a), _lanewise(lambda builder, a: call(builder, "fabs", a))
+    return _common(a)(a), _lanewise(lambda builder, a: call(builder, "fabs", a))
 
 
 @intrinsic
 def where_above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
     """where_above(a, b, yes, no): `yes` in the lanes where a > b, and `no` in the others."""
-    return lanes(a, b, yes, no), _lanewise(lambda ll, a, b, yes, no: ll.select(ll.fcmp_ordered(">", a, b), yes, no))
+    emit = _lanewise(lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered(">", a, b), yes, no))
+    return _common(a, b, yes, no)(a, b, yes, no), emit
 
 
 @intrinsic
@@ -94,14 +111,14 @@ def mask_above(_: Any, a: Any, b: Any) -> Any:
     """mask_above(a, b): an integer whose bit k says whether a > b in lane k."""
 
     def build(builder: Any, a: Any, b: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(WIDTH)), WORD)
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count)), WORD)
 
     return types.int64(a, b), _lanewise(build)
 
 
 @intrinsic
 def total(_: Any, a: Any) -> Any:
-    """total(a): the sum of the lanes."""
+    """total(a): the sum of eight lanes."""
 
     def build(builder: Any, vector: Any) -> Any:
         for step in (4, 2, 1):
@@ -119,14 +136,26 @@ def shifted(_: Any, a: Any, b: Any) -> Any:
     return lanes(a, b), _lanewise(lambda builder, a, b: builder.shuffle_vector(a, b, order))
 
 
+def _loading(kind: Lanes, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if array.dtype == types.float32:
+            return builder.load(address(context, builder, array, *arguments, kind.vector), align=4)
+        place = address(context, builder, array, *arguments, ir.VectorType(BYTE, kind.width))
+        return builder.uitofp(builder.load(place, align=1), kind.vector)
+
+    return (kind(array, types.int64), emit) if array.dtype in (types.float32, types.uint8) else None
+
+
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """load(array, i): elements i to i + 7 of a float32 array."""
+    """load(array, i): elements i to i + 7 of a float32 or uint8 array."""
+    return _loading(lanes, array)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, arguments[0], arguments[1], FLOATS), align=4)
 
-    return (lanes(array, types.int64), emit) if array.dtype == types.float32 else None
+@intrinsic
+def load_wide(_: Any, array: Any, index: Any) -> Any:
+    """load_wide(array, i): the same for elements i to i + 15."""
+    return _loading(wide_lanes, array)
 
 
 @inlined
@@ -137,14 +166,33 @@ def load_at(table: Any, row: int, column: int) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """store(array, i, a): write elements i to i + 7 of a float32 array, or of an int32 one, cut towards zero."""
+    """store(array, i, a): write a float32 array from element i on; or an int32 or uint8 one, cut towards zero."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = arguments[2] if array.dtype == types.float32 else builder.fptosi(arguments[2], INTS)
-        builder.store(vector, address(context, builder, array, arguments[0], arguments[1], vector.type), align=4)
+        vector = arguments[2]
+        if array.dtype != types.float32:
+            vector = builder.fptosi(vector, ir.VectorType(INT, value.width))
+        if array.dtype == types.uint8:
+            vector = builder.trunc(vector, ir.VectorType(BYTE, value.width))
+        builder.store(vector, address(context, builder, array, arguments[0], arguments[1], vector.type), align=1)
         return context.get_dummy_value()
 
-    return (types.none(array, types.int64, lanes), emit) if array.dtype in (types.float32, types.int32) else None
+    known = array.dtype in (types.float32, types.int32, types.uint8)
+    return (types.none(array, types.int64, value), emit) if known else None
+
+
+@intrinsic
+def taken(_: Any, values: Any, places: Any) -> Any:
+    """taken(values, places): in each lane, the lane of `values` that its place, cut towards zero, names."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        numbers, result = builder.fptosi(arguments[1], ir.VectorType(INT, places.width)), places.vector(None)
+        for k in range(places.width):  # LLVM makes this one instruction, where the CPU has it
+            value = builder.extract_element(arguments[0], builder.extract_element(numbers, INT(k)))
+            result = builder.insert_element(result, value, INT(k))
+        return result
+
+    return places(values, places), emit
 
 
 @intrinsic

@@ -1,7 +1,7 @@
 """Decisions as the results that callers get."""
 
 import math
-from dataclasses import replace
+from copy import deepcopy
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def result_of(decision: Decision, queries: list[Query]) -> Result:
 
 def match_of(claim: Claim, model: Model) -> Match:
     """A claim in the coordinates of the caller's photo and of the reference's original."""
-    alignment = claim.alignment if claim.homography is None else replace(claim.alignment, homography=claim.homography)
+    alignment = claim.alignment
     entry, to_photo = alignment.entry, alignment.to_upright
     reference, unit, canvas = entry.reference, max(entry.reference.size) / CANVAS, box_of(*entry.canvas)
     homography = to_photo @ scaling(1 / unit)
@@ -56,7 +56,7 @@ def match_of(claim: Claim, model: Model) -> Match:
     return Match(
         label=reference.label,
         reference_id=reference.id,
-        metadata=reference.metadata,
+        metadata=deepcopy(reference.metadata),  # later queries share the reference
         p_value=claim.p_value,
         margin=max(math.tanh(claim.lead / model.rivals.margin_log_odds), 0),
         inliers=len(on_canvas),

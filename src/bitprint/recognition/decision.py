@@ -12,7 +12,7 @@ from bitprint.recognition.stages import check_chance
 from bitprint.verify.alignment import Alignment
 from bitprint.verify.chance import Hypothesis
 from bitprint.verify.comparison import compare
-from bitprint.verify.contrast import Contrasts
+from bitprint.verify.contrast import Contrast, Contrasts
 from bitprint.verify.measurements import Appearance
 from bitprint.verify.planes import project
 
@@ -22,11 +22,11 @@ class Claim:
     """One reference's claim to a place.
 
     Attributes:
+        alignment: if there was a comparison, with the homography that it corrected.
         p_value: that of the alignment which showed that something is there.
         log_odds: that the object is this reference's item; -inf if that was not asked.
         lead: its log odds against the best claim of another label; inf if there is none.
         differences: (n, 4, 2), outlines in the photo of the places where it differs from the reference.
-        homography: the alignment's as the comparison corrected it; None if there was no comparison.
     """
 
     alignment: Alignment
@@ -34,7 +34,6 @@ class Claim:
     log_odds: float = -math.inf
     lead: float = -math.inf
     differences: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)))
-    homography: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,8 @@ def claim_of(query: Query, hypothesis: Hypothesis, p_value: float) -> Claim:
     log_odds = comparison.log_odds
     if _is_glimpse(hypothesis.appearance, query.model.comparison):
         log_odds = min(log_odds, query.model.comparison.refused_log_odds)
-    return Claim(alignment, p_value, log_odds, math.inf, outlines.reshape(-1, 4, 2), comparison.homography)
+    corrected = replace(alignment, homography=comparison.homography)
+    return Claim(corrected, p_value, log_odds, math.inf, outlines.reshape(-1, 4, 2))
 
 
 def _is_glimpse(appearance: Appearance, tuned: settings.Comparison) -> bool:
@@ -96,13 +96,13 @@ class _Ranking:
         self._least = query.model.comparison.least_log_odds
         self._contrasts = Contrasts(first, query.model)
         self._winner = claim_of(query, first, first.p_value)
-        self._claims = [self._winner]
+        self._claims = {self._winner: first.alignment}  # each with the alignment that its overlay was made from
 
     def admit(self, rivals: list[Alignment]) -> bool:
         """Take in more rivals. Returns whether any of them comes near the winner."""
         tested = filter(self._is_contender, check_chance(self._query, rivals))
-        fresh = [claim_of(self._query, hypothesis, self._first.p_value) for hypothesis in tested]
-        self._claims += fresh
+        fresh = {claim_of(self._query, one, self._first.p_value): one.alignment for one in tested}
+        self._claims |= fresh
         for claim in fresh:
             if self._log_odds(self._winner, claim) < 0:
                 self._winner = claim
@@ -144,7 +144,7 @@ class _Ranking:
     def _refuting_print(self) -> np.ndarray:
         """(n, 4, 2): small print that tells the winner from a rival, where the photo has other marks."""
         near = (claim for claim in self._others() if self._is_compared(self._winner, claim))
-        found = (self._contrasts.between(self._winner.alignment, claim.alignment).refuting for claim in near)
+        found = (self._contrast(self._winner, claim).refuting for claim in near)
         return next(filter(len, found), np.empty((0, 4, 2)))
 
     def _log_odds(self, first: Claim, second: Claim) -> float:
@@ -152,7 +152,10 @@ class _Ranking:
         if first.alignment.label == second.alignment.label or not self._is_compared(first, second):
             return first.log_odds - second.log_odds
         alone = self._tuned.sameness_weight * (_log_chance(first.log_odds) - _log_chance(second.log_odds))
-        return alone + self._contrasts.between(first.alignment, second.alignment).log_odds
+        return alone + self._contrast(first, second).log_odds
+
+    def _contrast(self, first: Claim, second: Claim) -> Contrast:
+        return self._contrasts.between(self._claims[first], self._claims[second])
 
     def _is_compared(self, first: Claim, second: Claim) -> bool:
         """Whether both may be the item, so that they must be compared where they differ."""
@@ -163,7 +166,7 @@ class _Ranking:
         """Whether a rival is no chance alignment, and is not plainly worse than a first one that is the item."""
         behind = self._first.appearance.agreement - rival.appearance.agreement > self._tuned.behind_agreement_share
         weaker = rival.alignment.inliers.likeness < self._first.alignment.inliers.likeness
-        settled = self._claims[0].log_odds >= self._least + self._tuned.decisive_log_odds
+        settled = next(iter(self._claims)).log_odds >= self._least + self._tuned.decisive_log_odds
         return rival.p_value <= self._tuned.largest_p_value and not (behind and weaker and settled)
 
 

@@ -48,7 +48,7 @@ def with_twins(catalogue: Catalogue, reference: Reference) -> Reference:
     model, twins = catalogue.model, {}
     for query in _queries(catalogue, reference, Options()):
         alike = [
-            claim.alignment
+            hypothesis.alignment
             for hypothesis, claim in _claims(query, reference)
             if claim.alignment.label != reference.label and _is_alike(hypothesis, claim, model)
         ][: model.twins.most]

@@ -15,13 +15,14 @@ from bitprint.features.descriptor import HIGH_WEIGHTS, LOW_WEIGHTS
 from bitprint.features.keypoints import indexed_rows
 from bitprint.jit import frozen, i64, inlined, kernel
 from bitprint.jit.bits import popcount, prefetch
-from bitprint.jit.hamming import VACANT
+from bitprint.jit.hamming import ROWS, VACANT
 from bitprint.parallel import ordered_map
-from bitprint.search.scan import LENGTH, LONGEST_RUN, PADDING, Buffers, buffers, choose, chosen, measure, span_of
+from bitprint.search.scan import LENGTH, PADDING, Buffers, block_of, buffers, choose, chosen, measure, plan, span_of
 from bitprint.search.tags import DISTANCE_SHIFT, NO_NEIGHBOUR, make_tag, owner_of
 from bitprint.search.tree import Tree
 
 BITS, POSTING = 2, 3  # words
+TAG_DELAY = 2  # descriptors that are searched while the tags of an earlier one come from memory
 JOB_ROWS = 1 << 15  # descriptors that one thread files at a time
 SLAB_ROWS = 1 << 20  # about how many postings a merge holds in memory
 # A share s of a query's weight lies on differing bits when the embeddings correlate by 1 - 2s. Their 256 bits then
@@ -134,14 +135,13 @@ def _gather(
 
 
 @inlined
-def _rule_out(words: np.ndarray, starts: np.ndarray, leaves: np.ndarray, allowed: np.ndarray, scratch: Buffers) -> None:
-    """Make the distances of the postings that are not allowed vacant."""
-    at = 0
-    for leaf in leaves:
+def _rule_out(words: np.ndarray, starts: np.ndarray, i: int, count: int, allowed: np.ndarray, scratch: Buffers) -> None:
+    """Of descriptor i's `count` distances, make those of the postings that are not allowed vacant."""
+    for at in range(0, count, ROWS):
+        leaf, place = block_of(scratch, i, at // ROWS)
         _, tags, length = _leaf(words, starts, leaf)
-        for k in range(min(length, LONGEST_RUN)):
-            scratch.distances[at] |= 0 if _is_in(words[tags + k], allowed) else VACANT
-            at += 1
+        for k in range(min(length - place, ROWS)):
+            scratch.distances[at + k] |= 0 if _is_in(words[tags + place + k], allowed) else VACANT
 
 
 @inlined
@@ -159,12 +159,12 @@ def _pick(
     low, high = (query[LOW_WEIGHTS], query[LOW_WEIGHTS + 1]), (query[HIGH_WEIGHTS], query[HIGH_WEIGHTS + 1])
     count = measure(words, starts, POSTING, BITS, leaves, i, (query[0], query[1], *low, *high), scratch)
     if len(allowed):
-        _rule_out(words, starts, leaves[i], allowed, scratch)
+        _rule_out(words, starts, i, count, allowed, scratch)
     unit = 255 / max(popcount(low[0]) + popcount(low[1]) + 2 * (popcount(high[0]) + popcount(high[1])), 1)
     picked = choose(count, LENGTH, scratch)
     for rank in range(picked):
-        distance, run, place = chosen(scratch, rank)
-        tag = _leaf(words, starts, leaves[i, run])[1] + place
+        distance, leaf, place = chosen(scratch, i, rank)
+        tag = _leaf(words, starts, leaf)[1] + place
         prefetch(words, tag)
         found[rank] = i64(AS_HAMMING[min(int(distance * unit + 0.5), 255)]) << DISTANCE_SHIFT | tag
     for rank in range(picked, LENGTH):
@@ -172,14 +172,20 @@ def _pick(
 
 
 @inlined
-def _read_tags(words: np.ndarray, allowed: np.ndarray, found: np.ndarray) -> bool:
-    """Replace the places that `_pick` gave with their tags. Returns whether all of them are allowed."""
-    all_allowed, place = True, np.uint64((1 << DISTANCE_SHIFT) - 1)
+def _read_tags(words: np.ndarray, found: np.ndarray, i: int) -> None:
+    """Replace the places that `_pick` gave for descriptor i with their tags."""
+    place = np.uint64((1 << DISTANCE_SHIFT) - 1)
     for rank in range(LENGTH):
-        if found[rank] != NO_NEIGHBOUR:
-            found[rank] = found[rank] & ~place | words[found[rank] & place]
-            all_allowed &= _is_in(found[rank], allowed)
-    return all_allowed
+        if found[i, rank] != NO_NEIGHBOUR:
+            found[i, rank] = found[i, rank] & ~place | words[found[i, rank] & place]
+
+
+@inlined
+def _are_in(found: np.ndarray, i: int, ids: np.ndarray) -> bool:
+    all_in = True
+    for rank in range(LENGTH):
+        all_in &= found[i, rank] == NO_NEIGHBOUR or _is_in(found[i, rank], ids)
+    return all_in
 
 
 @kernel
@@ -193,9 +199,15 @@ def _search(
     found: np.ndarray,
 ) -> None:
     """Most ids are allowed as a rule, so a descriptor is searched with care only if it has picked one that is not."""
+    postings = (len(words) - PADDING) // POSTING
+    plan(starts, postings, leaves, 0, scratch)
+    for i in range(len(queries) + TAG_DELAY):
+        if i < len(queries):
+            _pick(words, starts, leaves, i, queries[i], allowed[:0], scratch, found[i])
+        if i >= TAG_DELAY:
+            _read_tags(words, found, i - TAG_DELAY)
     for i in range(len(queries)):
-        _pick(words, starts, leaves, i, queries[i], allowed[:0], scratch, found[i])
-    for i in range(len(queries)):
-        if not _read_tags(words, allowed, found[i]):
+        if not _are_in(found, i, allowed):
+            plan(starts, postings, leaves, i, scratch)
             _pick(words, starts, leaves, i, queries[i], allowed, scratch, found[i])
-            _read_tags(words, allowed, found[i])
+            _read_tags(words, found, i)

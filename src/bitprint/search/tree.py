@@ -10,7 +10,7 @@ from bitprint.jit import frozen, i64, kernel
 from bitprint.jit.bits import row256
 from bitprint.model import settings
 from bitprint.parallel import ordered_map
-from bitprint.search.scan import LONGEST_RUN, PADDING, Buffers, buffers, choose, chosen, measure
+from bitprint.search.scan import LONGEST_RUN, PADDING, Buffers, buffers, choose, chosen, measure, plan
 
 WORDS = 4  # of a centre
 FLAT, WIDEST = 256, 1000  # the most leaves that need one level, and children of a node that need no third
@@ -123,11 +123,12 @@ def _nearest_children(
     children: np.ndarray,
 ) -> None:
     """Fill each row of `children` with the places of the nearest centres under its parents, plus `offset`."""
+    plan(starts, (len(centres) - PADDING) // WORDS, parents, 0, scratch)
     for i in range(len(words)):
         count = measure(centres, starts, WORDS, WORDS, parents, i, row256(words, i), scratch)
         found = choose(count, children.shape[1], scratch)
         for rank in range(found):
-            _, run, place = chosen(scratch, rank)
-            children[i, rank] = starts[parents[i, run]] + place + offset
+            _, parent, place = chosen(scratch, i, rank)
+            children[i, rank] = starts[parent] + place + offset
         for rank in range(found, children.shape[1]):
             children[i, rank] = -1

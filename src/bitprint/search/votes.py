@@ -9,12 +9,14 @@ from bitprint.features.keypoints import ANGLE, OCTAVE, X, Y
 from bitprint.jit import f32, frozen, inlined, kernel
 from bitprint.jit.lanes import WIDTH, load_at, splat, total, where_above
 from bitprint.model.settings import Likeness, Votes
+from bitprint.search.scan import LENGTH
 from bitprint.search.tags import background_of, distance_of, frame_of, is_plain, owner_of
 
 # Rows of the table of one reference's votes. (REAL, IMAGINARY) is the turn and zoom from reference to photo.
 PHOTO_X, PHOTO_Y, CANVAS_X, CANVAS_Y, REAL, IMAGINARY, REACH, WEIGHT = range(8)
 OWNER, SCORE, SOURCE, TARGET, RATIO = 0, 1, 2, 4, 6  # columns of the candidates; the last three take two each
 VOTE_BITS = 24  # a ballot is a reference's id, then 8 bits that sort strong votes first, then the neighbour's place
+STEPS = 127  # of those 8 bits, to a weight of 1
 MOST_VOTES = 4096  # for one reference; the weakest beyond this change nothing
 
 
@@ -32,14 +34,15 @@ def best_candidates(
     frames: np.ndarray, neighbours: np.ndarray, count: int, votes: Votes, likeness: Likeness
 ) -> list[Candidate]:
     """The `count` best, one at most for each reference, from (n, 4) frames and their (n, 16) neighbours."""
-    ballots = np.empty(neighbours.size, np.int64)
-    ballots = ballots[: _cast(frozen(neighbours), votes, likeness, ballots)]
+    neighbours, ballots = frozen(neighbours), np.empty(neighbours.size, np.int64)
+    ballots = ballots[: _cast(neighbours, votes, likeness, ballots)]
     ballots.sort()
-    table, found = np.empty((8, MOST_VOTES + WIDTH), np.float32), np.empty((len(ballots) // votes.least_votes + 1, 8))
-    found = found[: _tally(frozen(frames), frozen(neighbours), votes, likeness, ballots, table, found)]
+    table, best = np.empty((8, MOST_VOTES + WIDTH), np.float32), np.zeros((min(count, len(ballots)) + 1, 8))
+    _tally(frozen(frames), neighbours, votes, likeness, ballots, table, best)
     return [
         Candidate(int(row[OWNER]), row[SCORE], *(complex(row[k], row[k + 1]) for k in (SOURCE, TARGET, RATIO)))
-        for row in found[np.argsort(-found[:, SCORE], kind="stable")[:count]].tolist()
+        for row in best[:-1].tolist()
+        if row[SCORE]
     ]
 
 
@@ -56,13 +59,12 @@ def _weight(neighbours: np.ndarray, votes: Votes, likeness: Likeness, i: int, k:
 def _cast(neighbours: np.ndarray, votes: Votes, likeness: Likeness, ballots: np.ndarray) -> int:
     count = 0
     for i in range(len(neighbours)):
-        for k in range(neighbours.shape[1]):
+        first = count
+        for k in range(LENGTH):  # those that vote come first, and the next point's ballots replace the others'
             weight = _weight(neighbours, votes, likeness, i, k)
-            if weight == 0:
-                break
-            rank = 255 - int(127 * weight)
-            ballots[count] = (owner_of(neighbours[i, k]) << 8 | rank) << VOTE_BITS | i << 4 | k
-            count += 1
+            rank = 255 - int(STEPS * weight)
+            ballots[np.uint64(first + k)] = (owner_of(neighbours[i, k]) << 8 | rank) << VOTE_BITS | i << 4 | k
+            count += weight > 0
     return count
 
 
@@ -70,6 +72,12 @@ def _cast(neighbours: np.ndarray, votes: Votes, likeness: Likeness, ballots: np.
 def _voter(ballot: int) -> tuple[int, int]:
     """The point that cast a ballot, and which of its neighbours it is for."""
     return (ballot & (1 << VOTE_BITS) - 1) >> 4, ballot & 15
+
+
+@inlined
+def _most_weight(ballot: int) -> float:
+    """A little more than a ballot weighs."""
+    return (256 - (ballot >> VOTE_BITS & 255)) / STEPS
 
 
 @inlined
@@ -121,6 +129,16 @@ def _support(table: np.ndarray, votes: Votes, count: int, seed: int) -> tuple[fl
     return total(weight), total(real) / total(weight), total(imaginary) / total(weight)
 
 
+@inlined
+def _promote(best: np.ndarray) -> None:
+    """Move the last row up to its place in order of score."""
+    row = len(best) - 1
+    while row and best[row, SCORE] > best[row - 1, SCORE]:
+        for k in range(best.shape[1]):
+            best[row, k], best[row - 1, k] = best[row - 1, k], best[row, k]
+        row -= 1
+
+
 @kernel
 def _tally(
     frames: np.ndarray,
@@ -129,25 +147,27 @@ def _tally(
     likeness: Likeness,
     ballots: np.ndarray,
     table: np.ndarray,
-    found: np.ndarray,
-) -> int:
-    """Write a row of `found` for each reference with enough votes that agree, and return how many there are."""
-    row_count, end, upright = 0, 0, math.cos(votes.upright_rad)
-    while end < len(ballots):
-        first, owner = end, ballots[end] >> VOTE_BITS + 8
+    best: np.ndarray,
+) -> None:
+    """Keep the best candidates, in order, in all but the last row of `best`. The last is for the one being scored."""
+    end, upright, candidate = 0, math.cos(votes.upright_rad), best[-1]
+    while end < len(ballots) and len(best) > 1:
+        first, owner, weight = end, ballots[end] >> VOTE_BITS + 8, 0.0
         while end < len(ballots) and ballots[end] >> VOTE_BITS + 8 == owner:
-            end += 1
+            end, weight = end + 1, weight + _most_weight(ballots[end])
         count = min(end - first, MOST_VOTES)
         if count < votes.least_votes or owner == 0:
+            continue
+        prior = votes.artwork_weight if is_plain(neighbours[_voter(ballots[first])]) else 1.0
+        as_seed = max(votes.same_spot_weight + votes.seed_weight - 1, 0) * _most_weight(ballots[first])
+        if prior * max(votes.turned_weight, 1) * (weight + as_seed) < best[-2, SCORE]:  # even if all its votes agree
             continue
         for column in range(count):
             _tabulate(frames, neighbours, votes, likeness, ballots[first + column], table, column)
         for row in range(len(table)):
             for column in range(count, count + WIDTH):
                 table[row, column] = 0
-        candidate = found[row_count]
         candidate[OWNER], candidate[SCORE] = owner, 0
-        prior = votes.artwork_weight if is_plain(neighbours[_voter(ballots[first])]) else 1.0
         for seed in range(min(count, votes.seeds + count // 16)):
             others, real, imaginary = _support(table, votes, count, seed)
             # A strong vote with no company is a chance resemblance, so the seed counts for no more than its support.
@@ -157,5 +177,4 @@ def _tally(
                 candidate[SCORE], candidate[RATIO], candidate[RATIO + 1] = score, real, imaginary
                 candidate[SOURCE], candidate[SOURCE + 1] = table[CANVAS_X, seed], table[CANVAS_Y, seed]
                 candidate[TARGET], candidate[TARGET + 1] = table[PHOTO_X, seed], table[PHOTO_Y, seed]
-        row_count += candidate[SCORE] > 0
-    return row_count
+        _promote(best)

@@ -1,7 +1,10 @@
 """A stored gallery as recognition sees it."""
 
 import math
+from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -13,9 +16,11 @@ from bitprint.storage import pictures, references
 from bitprint.storage.database import Database
 from bitprint.verify.entry import Entry
 
+KEPT_ENTRIES = 128  # each takes about 40 kB, or 400 kB once it has been laid under a photo
+
 
 class LocalCatalogue:
-    """The gallery at one revision. It remembers the last selection, so that a batch looks it up once.
+    """The gallery at one revision. It remembers the last selection, and the references that were fetched last.
 
     Attributes:
         indexes: between them they hold each reference's current points once. There is usually one.
@@ -27,6 +32,7 @@ class LocalCatalogue:
         self._size = int(np.count_nonzero(alive))
         self._smallest_extent: float | None = None
         self._selected: tuple[Selection | None, np.ndarray] = (None, alive)
+        self._entries: OrderedDict[int, Entry] = OrderedDict()
 
     def __len__(self) -> int:
         return self._size
@@ -50,11 +56,17 @@ class LocalCatalogue:
         return nearest_of([index.neighbours(words, probes, self.model.index, mask) for index, mask in masks])
 
     def entries(self, ids: list[int]) -> list[Entry]:
-        fetch_copy = partial(pictures.copy_of, self.database)
-        return [
-            Entry(found, Keypoints.from_bytes(points), order_known, thumbnail, partial(fetch_copy, found.id))
-            for found, points, order_known, thumbnail in pictures.candidates(self.database, ids)
-        ]
+        # Threads share the dictionary. Each of its operations is atomic, and a race only has one fetched again.
+        found = {number: entry for number in ids if (entry := self._entries.pop(number, None))}
+        if missing := [number for number in ids if number not in found]:
+            for reference, points, order_known, thumbnail in pictures.candidates(self.database, missing):
+                fetch_copy = partial(pictures.copy_of, self.database, reference.id)
+                found[reference.id] = Entry(reference, Keypoints.from_bytes(points), order_known, thumbnail, fetch_copy)
+        self._entries.update(found)
+        with suppress(KeyError):
+            while len(self._entries) > KEPT_ENTRIES:
+                self._entries.popitem(last=False)
+        return [copy(entry) for entry in found.values()]  # the large picture that a query decodes goes with its copy
 
     def _members(self, selection: Selection) -> np.ndarray:
         remembered, members = self._selected

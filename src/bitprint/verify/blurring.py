@@ -21,7 +21,7 @@ def averaged(values: np.ndarray, side: int) -> np.ndarray:
 
 def filtered(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(h, w) or (h, w, channels), of any numbers, to float32 of that shape. The edges are mirrored."""
-    rows, result = frozen(values, np.float32).reshape(len(values), -1), np.empty(values.shape, np.float32)
+    rows, result = np.asarray(values, np.float32, "C").reshape(len(values), -1), np.empty(values.shape, np.float32)
     channels, taps = rows.shape[1] // values.shape[1], len(weights)
     line = np.empty(rows.shape[1] + (taps - 1) * channels, np.float32)
     _filter(rows, channels, weights, np.empty((2, taps), np.int64), line, result.ravel())

@@ -60,8 +60,8 @@ class Cells:
     frame: the comparison's.
     values: (rows, columns, 2, 2, VALUES) float32, for the four cells of each block.
     summary: (n,) float32, the `Appearance`, `Lighting` and `Sharpness` of the whole.
-        flow: (rows, columns, 2), how far each block of the photo was moved, in the frame's pixels.
-        chroma: the spread of the colours of the side that has less.
+    flow: (rows, columns, 2), how far each block of the photo was moved, in the frame's pixels.
+    chroma: the spread of the colours of the side that has less.
     """
 
     frame: Frame

@@ -10,6 +10,7 @@ weighed against the gallery's own descriptors, and its size is among the measure
 """
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,5 +44,10 @@ def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Mod
 
 def p_value(evidence: float, null: Null) -> float:
     """The chance that the best alignment of a photo that shows no reference has this much evidence."""
-    beyond = min(max(evidence - null.evidence[-1], 0), 600)
-    return math.exp(np.interp(evidence, null.evidence, np.log(null.p_values), left=0) - beyond)
+    levels, p_values = null
+    if evidence < levels[0]:
+        return 1.0
+    if (k := bisect_right(levels, evidence)) == len(levels):
+        return p_values[-1] * math.exp(-min(evidence - levels[-1], 600))
+    share = (evidence - levels[k - 1]) / (levels[k] - levels[k - 1])
+    return p_values[k - 1] * (p_values[k] / p_values[k - 1]) ** share

@@ -49,7 +49,7 @@ class Comparison:
     """Attributes:
     log_odds: that the object is the reference's item.
     differences: (n, 4, 2), outlines on the reference's canvas of the places where the photo differs.
-        homography: the overlay's, corrected by how the photo was bent to fit.
+    homography: the overlay's, corrected by how the photo was bent to fit.
     """
 
     log_odds: float

@@ -1,6 +1,7 @@
 """A reference as verification reads it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,20 @@ from bitprint.jit import kernel
 from bitprint.model.settings import Artwork
 from bitprint.results import Reference
 from bitprint.verify.planes import box_between
+from bitprint.verify.views import View
+
+
+@dataclass
+class Derived:
+    """What has been worked out from a reference alone, for any photo.
+
+    Attributes:
+        view: the last one that was made of it, with what it was made from.
+    """
+
+    thumbnail: Picture | None = None
+    layout: Layout | None = None
+    view: tuple[tuple, View] | None = None
 
 
 class Entry:
@@ -22,6 +37,10 @@ class Entry:
         order_known: False when red and blue may be swapped.
         small_jpeg: the gallery's thumbnail.
         fetch_copy: reads the gallery's copy; None if the reference has been removed meanwhile.
+
+    Attributes:
+        canvas: the reference's width and height on its canvas.
+        derived: shallow copies of the entry share it.
     """
 
     def __init__(
@@ -34,18 +53,19 @@ class Entry:
     ) -> None:
         self.reference, self.points, self.order_known = reference, points, order_known
         self.small_jpeg, self.fetch_copy = small_jpeg, fetch_copy
-        self._thumbnail: Picture | None = None
+        self.derived = Derived()
         self._copy: Picture | None = None
-        self._layout: Layout | None = None
+        width, height = reference.size
+        self.canvas = CANVAS * width / max(width, height), CANVAS * height / max(width, height)
 
     @property
     def thumbnail(self) -> Picture:
         """The small picture that most comparisons use."""
-        if self._thumbnail is None:
+        if self.derived.thumbnail is None:
             pixels = decode_quickly(self.small_jpeg)  # it is bitprint's own file, so no header needs reading
             name = f"the stored thumbnail of reference {self.reference.id}"
-            self._thumbnail = Picture(name, self.small_jpeg if pixels is None else pixels)
-        return self._thumbnail
+            self.derived.thumbnail = Picture(name, Picture(name, self.small_jpeg).rgb() if pixels is None else pixels)
+        return self.derived.thumbnail
 
     @property
     def copy(self) -> Picture:
@@ -62,15 +82,9 @@ class Entry:
 
     def layout(self, artwork: Artwork) -> Layout:
         """Where the content lies, and whether it is plain."""
-        if self._layout is None:
-            self._layout = layout_of(self.thumbnail.grey(), artwork)
-        return self._layout
-
-    @property
-    def canvas(self) -> tuple[float, float]:
-        """The reference's width and height on its canvas."""
-        width, height = self.reference.size
-        return CANVAS * width / max(width, height), CANVAS * height / max(width, height)
+        if self.derived.layout is None:
+            self.derived.layout = layout_of(self.thumbnail.grey(), artwork)
+        return self.derived.layout
 
     def content(self, artwork: Artwork) -> tuple[float, float, float, float]:
         """The (left, top, right, bottom) on the canvas of the reference without its blank margins."""

@@ -13,7 +13,7 @@ from bitprint.jit import f32, kernel
 from bitprint.model import Model, settings
 from bitprint.verify.entry import Entry
 from bitprint.verify.planes import bounds_of, box_between, corners_of, local_zoom, scaling, shift, visible_part
-from bitprint.verify.sampling import BLOCK, no_flow, row_of, sampled
+from bitprint.verify.sampling import BLOCK, row_of, sampled_flat
 from bitprint.verify.views import View, planes_of
 
 NYQUIST = 2  # a picture with this many pixels to each of a frame's can be halved, and lose nothing that it shows
@@ -85,7 +85,7 @@ class Frame:
     def view(self, picture: Picture, from_canvas: np.ndarray, tuned: settings.Overlay) -> View:
         """A picture in this frame."""
         part, to_part = self.crop(picture, from_canvas, 1 / tuned.sharp_share, tuned.oversampling**2)
-        return View.of(sampled(planes_of(part), to_part, no_flow(self.size)), tuned)
+        return View.of(sampled_flat(planes_of(part), to_part, self.size), tuned)
 
     def pixels(self, picture: Picture, from_canvas: np.ndarray, tuned: settings.Overlay) -> np.ndarray:
         """(height, width, 3) uint8: a picture in this frame, whose sides need not be whole blocks."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from bitprint.features.artwork import Layout
 from bitprint.images import Picture
-from bitprint.model import Model
+from bitprint.model import Model, settings
 from bitprint.verify.agreement import Agreement, agreement_of
 from bitprint.verify.entry import Entry
 from bitprint.verify.flow import bend
@@ -41,9 +41,20 @@ class Overlay:
 def overlay_of(picture: Picture, entry: Entry, homography: np.ndarray, model: Model) -> Overlay:
     """Lay a photo over a reference, given a homography from its canvas that is right to within a block or so."""
     tuned, layout, frame = model.overlay, entry.layout(model.artwork), Frame.over(entry, homography, picture, model)
-    reference = frame.view(*frame.stored(entry, IDENTITY, 1), tuned)
-    flat = frame.view(picture, homography, tuned)
+    reference, flat = _reference_view(entry, frame, tuned), frame.view(picture, homography, tuned)
     negative = layout.plain and bool(np.vdot(flat.detail, reference.detail) < 0)
     photo, flow = bend(reference, replace(flat, detail=-flat.detail) if negative else flat, tuned)
     seen, agreement = frame.within(picture.size, homography), agreement_of(photo, reference, tuned)
     return Overlay(picture, entry, homography, layout, frame, reference, photo, flow, seen, negative, agreement)
+
+
+def _reference_view(entry: Entry, frame: Frame, tuned: settings.Overlay) -> View:
+    """Photos that show all of a reference, and not small, have the same frame. So the last view is kept."""
+    key, last = (frame.size, frame.to_canvas.tobytes(), tuned), entry.derived.view
+    if last and last[0] == key:
+        return last[1]
+    picture, from_canvas = frame.stored(entry, IDENTITY, 1)
+    view = frame.view(picture, from_canvas, tuned)
+    if picture is entry.thumbnail:  # the copy's pixels depend on the size at which it was first decoded
+        entry.derived.view = key, view
+    return view

@@ -13,7 +13,7 @@ from bitprint.features.keypoints import ANGLE, CANVAS, COSINE, OCTAVE, SINE, SIZ
 from bitprint.features.orientation import turns_of
 from bitprint.jit import f32, frozen, i64, inlined, kernel
 from bitprint.jit.bits import hamming256, lowest_bit, popcount, row256
-from bitprint.jit.lanes import WIDTH, larger, load_at, magnitude, mask_above, root, store
+from bitprint.jit.lanes import WIDE, WIDTH, larger, load_at, load_wide, magnitude, mask_above, root, store
 from bitprint.model import settings
 from bitprint.search import Candidate
 from bitprint.verify.fitting import (
@@ -36,7 +36,7 @@ from bitprint.verify.sampling import IDENTITY
 
 UNIT = CANVAS / 2
 SECTORS = 64  # of angle, to find the reference's points that face one way
-STRETCH = 7 * WIDTH  # points whose tests are gathered as the bits of one integer, which saves mispredicted branches
+STRETCH = 4 * WIDE  # points whose tests are gathered as the bits of one integer, which saves mispredicted branches
 LEAST_DEPTH = 0.2  # of a point that is paired; the seed's is 1
 # Rows of the table of where eight of the photo's points are expected on the canvas. X, Y and SIZE come first.
 TURNS, REACH, FROM_U, FROM_V = range(3, EXPECTED_ROWS := 7)
@@ -45,19 +45,28 @@ TURNS, REACH, FROM_U, FROM_V = range(3, EXPECTED_ROWS := 7)
 @dataclass(frozen=True)
 class Pose:
     """Attributes:
-    homography: (3, 3), from the reference's canvas to the photo.
+    seed, warp: as in the kernel.
     photo, reference: (n,) indices of paired points.
     distance: (n,) their Hamming distances.
     miss: (n,) how far the homography leaves each pair apart, in patch widths.
     tried: how many of the photo's points lie on the reference, at a size that it has.
     """
 
-    homography: np.ndarray
+    seed: tuple[complex, complex, complex]
+    warp: np.ndarray
     photo: np.ndarray
     reference: np.ndarray
     distance: np.ndarray
     miss: np.ndarray
     tried: int
+
+    @property
+    def homography(self) -> np.ndarray:
+        """(3, 3), from the reference's canvas to the photo. Most poses are dropped before it is needed."""
+        source, inward, shift = self.seed
+        from_photo = [[inward.real, -inward.imag, shift.real], [inward.imag, inward.real, shift.imag], [0, 0, 1]]
+        to_canvas = [[UNIT, 0, source.real], [0, UNIT, source.imag], [0, 0, 1]]
+        return inverse(np.array(to_canvas) @ self.warp.reshape(3, 3) @ np.array(from_photo))
 
 
 def find_pose(
@@ -70,7 +79,7 @@ def find_pose(
     source, inward = complex(candidate.source), 1 / (complex(candidate.ratio) * UNIT)
     seed = source, inward, -candidate.target * inward
     warp, pairs = IDENTITY.flatten(), np.empty((PAIR_ROWS, len(photo)))
-    ring, sectors = np.zeros((3, 2 * len(reference) + WIDTH), np.float32), np.empty(SECTORS, np.int64)
+    ring, sectors = np.zeros((3, 2 * len(reference) + STRETCH), np.float32), np.empty(SECTORS, np.int64)
     _lay_out(reference.frames, ring, sectors)
     sides = photo.words, photo.columns, frozen(background), reference.words, ring, sectors
     count, tried = _refine(
@@ -78,13 +87,8 @@ def find_pose(
     )
     if not count:
         return None
-    from_photo = [[inward.real, -inward.imag, seed[2].real], [inward.imag, inward.real, seed[2].imag], [0, 0, 1]]
-    to_canvas = [[UNIT, 0, source.real], [0, UNIT, source.imag], [0, 0, 1]]
-    homography, indices = (
-        inverse(np.array(to_canvas) @ warp.reshape(3, 3) @ np.array(from_photo)),
-        pairs[:MISS, :count].astype(np.int64),
-    )
-    return Pose(homography, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[MISS, :count].copy(), tried)
+    indices = pairs[:MISS, :count].astype(np.int64)
+    return Pose(seed, warp, indices[PHOTO], indices[REFERENCE], indices[DISTANCE], pairs[MISS, :count], tried)
 
 
 @kernel
@@ -147,18 +151,15 @@ def _best_partner(
     first = int((middle - turn_slack / math.tau) * SECTORS + 0.5) & SECTORS - 1
     last = int((middle + turn_slack / math.tau) * SECTORS + 0.5) & SECTORS - 1
     count, best = len(words), (tuned.farthest_bits + 1) << 32
-    end = sectors[last] + count * (last < first)
+    end, stride = sectors[last] + count * (last < first), ring.shape[1]
     for start in range(sectors[first], end, STRETCH):
-        near, length = 0, min(end - start, STRETCH)
-        for k in range(0, length, WIDTH):
-            dx, dy, sizes = (
-                load_at(ring, X, start + k) - x,
-                load_at(ring, Y, start + k) - y,
-                load_at(ring, SIZE, start + k),
-            )
+        near = 0
+        for k in range(0, STRETCH, WIDE):
+            dx, dy = load_wide(ring, X * stride + start + k) - x, load_wide(ring, Y * stride + start + k) - y
+            sizes = load_wide(ring, SIZE * stride + start + k)
             in_step = mask_above(sizes, smallest) & mask_above(largest, sizes)
             near |= (mask_above(reach * reach, dx * dx + dy * dy) & in_step) << k
-        near &= (1 << length) - 1
+        near &= ~(-2 << min(end - start, STRETCH) - 1)
         while near:
             j = start + lowest_bit(near)
             j, near = j - count * (j >= count), near & near - 1

@@ -13,7 +13,7 @@ from bitprint.jit.lanes import load, splat, total
 from bitprint.model import Model
 from bitprint.verify.blurring import blurred
 from bitprint.verify.frames import NYQUIST, Frame, middle_zoom
-from bitprint.verify.sampling import BLOCK, no_flow, sampled
+from bitprint.verify.sampling import BLOCK, sampled, sampled_flat
 
 OWN_BLUR = 0.5  # pixels: the sigma that a sharp picture has already
 
@@ -46,7 +46,9 @@ class Source:
 
     def sample(self, smoothed: np.ndarray, flow: np.ndarray | None = None) -> np.ndarray:
         """(height, width) float32: the frame, filled from `smoothed` at places that are moved by a flow."""
-        return sampled(smoothed[None], self.from_frame, no_flow(self.size) if flow is None else flow)[0]
+        if flow is None:
+            return sampled_flat(smoothed[None], self.from_frame, self.size)[0]
+        return sampled(smoothed[None], self.from_frame, flow)[0]
 
 
 def common_blur(sources: list[Source], model: Model) -> float:

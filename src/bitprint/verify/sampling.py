@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bitprint.images.resampling import can_stretch, stretched
 from bitprint.jit import f32, inlined, kernel
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, store
 
@@ -25,9 +26,12 @@ def sampled(planes: np.ndarray, from_frame: np.ndarray, flow: np.ndarray) -> np.
     return pixels
 
 
-def no_flow(size: tuple[int, int]) -> np.ndarray:
-    """The flow that moves nothing in a frame of (width, height)."""
-    return np.zeros((size[1] // BLOCK, size[0] // BLOCK, 2), np.float32)
+def sampled_flat(planes: np.ndarray, from_frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The same with no flow, in a frame of (width, height). A reference is upright in its frame, which is quicker."""
+    (a, b, c), (d, e, f), horizon = from_frame.tolist()
+    if b == d == 0 and horizon == [0, 0, 1] and can_stretch(planes.shape[2], size[0], a):
+        return stretched(planes, size, (c, f), (a, e))
+    return sampled(planes, from_frame, np.zeros((size[1] // BLOCK, size[0] // BLOCK, 2), np.float32))
 
 
 @inlined

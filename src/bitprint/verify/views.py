@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
 
 from bitprint.jit import f32, frozen, inlined, kernel
@@ -43,11 +42,6 @@ def planes_of(rgb: np.ndarray) -> np.ndarray:
     planes = np.empty((3, *rgb.shape[:2]), np.float32)
     _split(frozen(rgb).ravel(), planes.reshape(3, -1))
     return planes
-
-
-def block_means(values: np.ndarray, side: int = BLOCK) -> np.ndarray:
-    """The mean of each square of `side` pixels."""
-    return cv2.resize(values, (values.shape[1] // side, values.shape[0] // side), interpolation=cv2.INTER_AREA)
 
 
 @inlined
