@@ -1,8 +1,11 @@
 """Time the bulk calls on one core and on all, and measure how much of their work stays in the calling process.
 
 Each is run in a new process on drawn pictures. The clock starts after the imports and one small batch, so that it
-leaves out the fixed cost of starting, which interfaces.py measures. The serial share is the CPU time of the calling
-process, less that of its threads that describe, recognise or index, over the CPU time of it and all its workers.
+leaves out the fixed cost of starting, which interfaces.py measures. Both shares are of the CPU time of
+the process and all its workers. "Serial" is what only one thread can do: all the calling thread's work, which includes
+every write to SQLite, and any step on threads that has a single job. "Messages" is the rest of the calling process,
+less its threads that describe, recognise or index. That is sending to workers and unpickling their answers, on a
+thread for each worker; part of it holds the GIL.
 """
 
 import argparse
@@ -16,6 +19,7 @@ import tempfile
 import time
 from contextlib import redirect_stdout, suppress
 from functools import partial
+from operator import length_hint
 from pathlib import Path
 
 import numpy as np
@@ -54,30 +58,35 @@ def run(name: str, folder: Path, suffix: str = "") -> None:
 
 
 def measure(name: str, folder: Path) -> dict[str, float]:
-    """Seconds on the clock, and the serial share."""
+    """Seconds on the clock, and the shares of CPU time."""
     shared: list[float] = []
+    alone: list[float] = []
     threaded = parallel._threaded
 
-    def counted(work, item):
+    def counted(seconds, work, item):
         started = time.thread_time()
         try:
             return work(item)
         finally:
-            shared.append(time.thread_time() - started)
+            seconds.append(time.thread_time() - started)
 
-    def counting(work, *arguments):
-        feeds_workers = isinstance(getattr(work, "__self__", None), processes._Pool)
-        return threaded(work if feeds_workers else partial(counted, work), *arguments)
+    def counting(work, items, *arguments):
+        if not isinstance(getattr(work, "__self__", None), processes._Pool):
+            work = partial(counted, alone if length_hint(items) == 1 else shared, work)
+        return threaded(work, items, *arguments)
 
     def clocks() -> np.ndarray:
         workers = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return np.array([time.perf_counter(), time.process_time(), workers.ru_utime + workers.ru_stime])
+        return np.array(
+            [time.perf_counter(), time.thread_time(), time.process_time(), workers.ru_utime + workers.ru_stime]
+        )
 
     run(name, folder, "-small")
     parallel._threaded, before = counting, clocks()
     run(name, folder)
-    seconds, own, workers = clocks() - before
-    return {"seconds": seconds, "cpu": own + workers, "serial": (own - sum(shared)) / (own + workers)}
+    seconds, caller, own, workers = clocks() - before
+    serial, cpu = caller + sum(alone), own + workers
+    return {"seconds": seconds, "cpu": cpu, "serial": serial / cpu, "messages": (own - serial - sum(shared)) / cpu}
 
 
 def measured_on(cores: list[int], name: str, folder: Path) -> dict[str, float]:
@@ -100,13 +109,14 @@ def main() -> None:
         print(json.dumps(measure(options.names[0], options.within)))
         return
     cores = sorted(os.sched_getaffinity(0))
-    print(f"| | inputs | 1 core, s | {len(cores)} cores, s | gain | added CPU time | serial share |\n{'| --- ' * 7}|")
+    print(f"| | inputs | 1 core, s | {len(cores)} cores, s | gain | added CPU time | serial | messages |")
+    print(f"{'| --- ' * 8}|")
     with tempfile.TemporaryDirectory() as scratch:
         draw_inputs(Path(scratch), options.scale)
         for name in options.names or SIZES:
             one, every = (measured_on(some, name, Path(scratch)) for some in (cores[:1], cores))
             cells = [f"{one['seconds']:.2f}", f"{every['seconds']:.2f}", f"{one['seconds'] / every['seconds']:.2f}x"]
-            cells += [f"{every['cpu'] / one['cpu'] - 1:+.0%}", f"{every['serial']:.1%}"]
+            cells += [f"{every['cpu'] / one['cpu'] - 1:+.0%}", f"{every['serial']:.1%}", f"{every['messages']:.1%}"]
             print(f"| `{name}` | {round(SIZES[name] * options.scale):,} | {' | '.join(cells)} |", flush=True)
 
 

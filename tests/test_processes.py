@@ -96,6 +96,16 @@ def test_order_errors_and_what_cannot_be_sent(script):
     assert passes(script(body)) == "once\n"
 
 
+def test_a_batch_that_is_known_to_be_long_moves_to_processes_at_once(script):
+    body = """
+        processes.STARTS = [(processes.forked, 1000)]
+        def slowly(item):
+            return time.sleep(0.002) or os.getpid()
+        assert set(process_map(slowly, range(60), 2)) == {me} != set(process_map(slowly, range(60), 2, expected=10**7))
+    """
+    passes(script(body))
+
+
 def test_a_program_with_threads_is_never_forked(script):
     body = """
         start_a_thread()

@@ -5,11 +5,13 @@ to start, and they load the kernels and the index that forked workers then share
 thread does, so the outcomes never depend on whether there were any processes.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
+from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Generic, cast
@@ -23,6 +25,8 @@ from bitprint.worker import Worker, forked, spawned, stop
 # Each way to start workers, after the seconds of work for each thread that make its cost worth paying.
 STARTS = ((forked, 0.15), (spawned, 4.0))
 BUSY_SHARE = 0.3  # threads that work for less of the time are waiting for the source or the consumer, not each other
+TRIAL_AHEAD = 2  # items queued for each thread at first; all of them are done before any worker starts
+FORECAST_FROM = 8  # items, the quickest of which tells how long the rest will take
 CHUNK_SECONDS = 0.04  # of work in one message, so that messages cost the parent little
 LARGEST_CHUNK = 8  # items
 CHUNKS_AHEAD = 8  # for each worker: enough to keep it busy while the consumer waits for a disk
@@ -35,14 +39,17 @@ def process_map(
     workers: int | None = None,
     portable: Callable[[Item], bool] = lambda _: True,
     state: Callable[[], object] = lambda: None,
+    expected: int = 0,
 ) -> Generator[Outcome, None, None]:
     """Like `ordered_map`. The work must change nothing, and its outcomes must pickle.
 
     Args:
         portable: whether an item may be sent to another process.
         state: whatever the work reads that can change unseen by other processes. If it changes, threads do the rest.
+        expected: about how many items there are, if they have no length. A long batch then moves to processes at once.
     """
-    return _mapped(work, iter(items), worker_count(workers), portable, lambda: (state(), _directory()))
+    expected = expected or length_hint(items)
+    return _mapped(work, iter(items), expected, worker_count(workers), portable, lambda: (state(), _directory()))
 
 
 def is_portable(picture: object) -> bool:
@@ -58,13 +65,15 @@ def is_portable(picture: object) -> bool:
 def _mapped(
     work: Callable[[Item], Outcome],
     items: Iterator[Item],
+    expected: int,
     count: int,
     portable: Callable[[Item], bool],
     state: Callable[[], object],
 ) -> Generator[Outcome, None, None]:
     for start, seconds in STARTS if count > 1 else ():
-        trial = _Trial(work, count)
-        yield from ordered_map(trial.timed, trial.until_busy_for(seconds, items), count)
+        trial = _Trial(work, count, expected)
+        yield from ordered_map(trial.timed, trial.until_worth(seconds, items), count, TRIAL_AHEAD)
+        expected = trial.left
         following = list(islice(items, 2 * count))
         items = chain(following, items)
         if len(following) < 2 * count:
@@ -86,18 +95,23 @@ def _directory() -> str | None:
 class _Trial(Generic[Item, Outcome]):
     """The first part of a batch, which shows whether it is heavy enough for processes."""
 
-    def __init__(self, work: Callable[[Item], Outcome], threads: int) -> None:
-        self._work, self._threads, self._started, self._busy = work, threads, time.perf_counter(), 0.0
+    def __init__(self, work: Callable[[Item], Outcome], threads: int, expected: int) -> None:
+        self._work, self._threads, self.left = work, threads, expected
+        self._started, self._busy, self._quickest, self._done = time.perf_counter(), 0.0, math.inf, 0
 
     def timed(self, item: Item) -> Outcome:
         started, outcome = time.perf_counter(), self._work(item)
-        self._busy += (time.perf_counter() - started) / self._threads
+        share = (time.perf_counter() - started) / self._threads
+        self._busy, self._quickest, self._done = self._busy + share, min(self._quickest, share), self._done + 1
         return outcome
 
-    def until_busy_for(self, seconds: float, items: Iterator[Item]) -> Iterator[Item]:
+    def until_worth(self, seconds: float, items: Iterator[Item]) -> Iterator[Item]:
+        """Items until the threads are busy, and each has worked for so long or has that much ahead of it."""
         for item in items:
+            self.left -= 1
             yield item
-            if self._busy >= max(seconds, BUSY_SHARE * (time.perf_counter() - self._started)):
+            ahead = self.left * self._quickest if self._done >= FORECAST_FROM else 0
+            if max(self._busy, ahead) >= seconds and self._busy >= BUSY_SHARE * (time.perf_counter() - self._started):
                 return
 
 

@@ -79,7 +79,8 @@ class Gallery(Collection):
             jobs = (with_stored_detail(job, self._database) for job in jobs)
             return ingest.run(examiner(jobs, self._database), progress, expected)
         # A worker's view of the gallery may be out of date: it only saves work, and `Ingest` decides.
-        with closing(process_map(self._examined, jobs, portable=lambda job: is_portable(job.picture))) as outcomes:
+        outcomes = process_map(self._examined, jobs, portable=lambda job: is_portable(job.picture), expected=expected)
+        with closing(outcomes):
             return ingest.run(outcomes, progress, expected)
 
     def answers(
