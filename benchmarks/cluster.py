@@ -1,6 +1,7 @@
 """Shards on a local Dask cluster, bound to loopback, beside one gallery of the same references on the same cores.
 
 The client, the scheduler and a worker for each shard all share those cores. With `--size 3000` it takes about a minute.
+Workers of one machine read each other's shards directly, so the batch is timed again as if each had its own machine.
 """
 
 import json
@@ -9,26 +10,34 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 from distributed import Client, LocalCluster
 from sets import Data, parse, recognised, timed
 
-from bitprint import Gallery
+from bitprint import Gallery, Result
 from bitprint.cluster import ShardedGallery
+from bitprint.cluster.connection import Connection
+
+
+def batch(gallery: Gallery | ShardedGallery, photos: list[Any]) -> tuple[list[Result], float]:
+    """The results, and the photos a second."""
+    list(gallery.recognize_many(photos[:: max(1, len(photos) // 64)]))  # every process loads its kernels
+    results, milliseconds = timed(lambda: list(gallery.recognize_many(photos)))
+    return results, round(len(photos) / milliseconds * 1000, 1)
 
 
 def measured(gallery: Gallery | ShardedGallery, data: Data, size: int) -> dict[str, Any]:
     references, queries = data.references(size), data.queries()
     photos = [query.photo for query in queries]
     _, adding = timed(gallery.add_many, [path for _, path in references], [label for label, _ in references])
-    list(gallery.recognize_many(photos[:: max(1, len(photos) // 64)]))  # every process loads its kernels
-    results, batch = timed(lambda: list(gallery.recognize_many(photos)))
+    results, rate = batch(gallery, photos)
     return {
         "adds a second": round(len(references) / adding * 1000),
         "recognised": recognised(queries, [result.best and result.best.label for result in results])["mean"],
-        "photos a second": round(len(queries) / batch * 1000, 1),
+        "photos a second": rate,
         "median ms": round(np.median([timed(gallery.recognize, photo)[1] for photo in photos[::10]]), 1),
     }
 
@@ -51,8 +60,12 @@ def main() -> None:
             ShardedGallery(Path(folder, "shards"), client) as gallery,
         ):
             shards = measured(gallery, data, options.size)
-    ratio = round(one["photos a second"] / shards["photos a second"], 2)
-    print(json.dumps({"one gallery": one, "shards": shards, "times slower": ratio}))
+            holder = Connection.holder
+            with patch.object(Connection, "holder", lambda *given: holder(*given)._replace(machine="another")):
+                _, apart = batch(gallery, [query.photo for query in data.queries()])
+    rates = {"times slower": shards["photos a second"], "times slower, apart": apart}
+    ratios = {name: round(one["photos a second"] / rate, 2) for name, rate in rates.items()}
+    print(json.dumps({"one gallery": one, "shards": {**shards, "photos a second, apart": apart}, **ratios}))
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ def test_bulk_work_survives_a_killed_worker(client, cover, tmp_path):
         assert [result.best.label for result in results[:100]] == list(map(str, range(100)))
 
 
+@pytest.mark.usefixtures("apart")
 def test_shards_answer_as_one_gallery_with_twins_apart_and_a_worker_killed(client, cover, shoot, tmp_path):
     pictures = {f"card{seed}": synthetic.card(seed) for seed in range(8)}
     pictures |= {"a": cover(0), "d": cover(0), "red": cover(4), "blue ": cover(4)[..., ::-1]}

@@ -9,8 +9,8 @@ import pytest
 from distributed import LocalCluster, get_worker
 
 from bitprint import Gallery
-from bitprint.cluster import Cluster, ShardedGallery, connection, direct, exchange
-from bitprint.errors import ClusterError
+from bitprint.cluster import Cluster, ShardedGallery, connection, direct, exchange, nearby
+from bitprint.errors import ClusterError, GalleryError
 
 
 @pytest.fixture
@@ -106,6 +106,30 @@ def counted(monkeypatch, owner, name):
     return calls
 
 
+def test_workers_of_one_machine_read_each_others_shards_and_let_go_of_them(sharded, cover, monkeypatch):
+    monkeypatch.setattr(nearby, "_BORROWED", borrowed := nearby.Borrowed())
+    monkeypatch.setattr(nearby, "LINGER", 600)
+    calls = counted(monkeypatch, direct, "start")
+    for added in (6, 7, 8, 9):  # each change is seen, whichever worker made it
+        sharded.add(cover(added), f"cover{added}")
+        calls.clear()
+        labels = [result.best.label for result in sharded.recognize_many([cover(added), cover(1)])]
+        assert (labels, calls) == ([f"cover{added}", "cover1"], [])
+    gallery = next(iter(borrowed._galleries.values()))
+    borrowed._close_if_unused()
+    with pytest.raises(GalleryError, match="closed"):
+        len(gallery)
+
+
+def test_a_worker_with_little_memory_reads_only_its_own_shard(sharded, cover, monkeypatch):
+    monkeypatch.setattr(nearby, "MEMORY_SHARE", 1e-9)
+    sharded.reindex()
+    calls = counted(monkeypatch, direct, "start")
+    assert next(sharded.recognize_many([cover(1)])).best.label == "cover1"
+    assert calls
+
+
+@pytest.mark.usefixtures("apart")
 def test_a_photo_takes_no_task_and_a_batch_takes_fewer_calls_than_photos(sharded, cover, monkeypatch):
     tasks, calls = counted(monkeypatch, connection.Connection, "_submit"), counted(monkeypatch, direct, "start")
     assert (sharded.recognize(cover(1)).best.label, len(tasks)) == ("cover1", 0)
@@ -116,6 +140,7 @@ def test_a_photo_takes_no_task_and_a_batch_takes_fewer_calls_than_photos(sharded
     assert 0 < len(calls) < 15
 
 
+@pytest.mark.usefixtures("apart")
 def test_tasks_stand_in_when_direct_calls_get_no_answer(sharded, local, cover):
     async def hang_up(comm, payload):
         comm.abort()
@@ -125,6 +150,7 @@ def test_tasks_stand_in_when_direct_calls_get_no_answer(sharded, local, cover):
     assert [result.best.label for result in sharded.recognize_many([cover(1), cover(2)])] == ["cover1", "cover2"]
 
 
+@pytest.mark.usefixtures("apart")
 def test_a_worker_that_is_too_slow_is_not_waited_for_again(sharded, local, cover, monkeypatch):
     monkeypatch.setattr(exchange, "PATIENCE", 0.5)
     monkeypatch.setattr(exchange, "WINDOW", 2)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, NamedTuple
 
 from bitprint.cluster import direct
 from bitprint.errors import BitprintError, ClusterError, MissingExtraError
@@ -36,6 +36,18 @@ class Call:
     future: Any = None
 
 
+class Holder(NamedTuple):
+    """The worker that holds a resource."""
+
+    address: str
+    machine: str
+
+
+def machine_of(worker: Any) -> str:
+    """What the Dask workers of one machine have in common. Several machines may share an address, or else a name."""
+    return f"{platform.node()} {worker.ip}"
+
+
 class Connection:
     """A Dask client, given or made from a scheduler's address."""
 
@@ -48,6 +60,7 @@ class Connection:
         self._own, self._killed = isinstance(scheduler, str), distributed.KilledWorker
         self._holders: dict[str, str] = {}
         self._reachable: dict[str, bool] = {}  # of the workers that accept direct calls
+        self._machines: dict[str, str] = {}  # of those same workers
         try:
             self.client = (
                 distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False) if self._own else scheduler
@@ -97,7 +110,7 @@ class Connection:
         """The result of a short call on the holder of each resource. It may run twice, so it must change nothing."""
         calls = {}
         for resource, function in questions.items():
-            if self._reachable.get(worker := self.holder(resource)):
+            if self._reachable.get(worker := self.holder(resource).address):
                 with self._reporting():
                     calls[resource] = worker, direct.start(self.client, worker, function)
         tasks = {key: self.start(function, resource=key) for key, function in questions.items() if key not in calls}
@@ -110,15 +123,16 @@ class Connection:
                 tasks[resource] = self.start(questions[resource], resource=resource)
         return results | {resource: self.finish(task) for resource, task in tasks.items()}
 
-    def holder(self, resource: str) -> str:
-        """The address of the worker that holds a resource, and accepts direct calls."""
+    def holder(self, resource: str) -> Holder:
+        """The worker that holds a resource, which from now on accepts direct calls."""
         if (worker := self._holders.get(resource, "")) not in self._reachable:
-            self.finish(call := self.start(direct.accept_calls, resource=resource))
+            machine = self.finish(call := self.start(_introduce, resource=resource))
             with self._reporting():
                 trial = direct.start(self.client, worker := str(call.worker), bool)
             wait([trial], REACHING)
+            self._machines[worker] = machine
             self._reachable[worker] = not trial.cancel() and trial.exception() is None
-        return worker
+        return Holder(worker, self._machines[worker])
 
     def close(self) -> None:
         """Close the client, unless it is the caller's own."""
@@ -174,6 +188,14 @@ class Connection:
     def _check_connected(self) -> None:
         if self.client.status != "running":
             raise ClusterError("the connection to the cluster's scheduler is lost or closed")
+
+
+def _introduce() -> str:
+    """As a task: have its worker answer direct calls, and name its machine."""
+    from distributed import get_worker
+
+    direct.accept_calls(worker := get_worker())
+    return machine_of(worker)
 
 
 def _on_tuned_worker(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -38,11 +38,9 @@ class Reply(NamedTuple):
         return self.value
 
 
-def accept_calls() -> None:
-    """As a task: make its worker answer direct calls from now on."""
-    from distributed import get_worker
-
-    get_worker().handlers[HANDLER] = _handle
+def accept_calls(worker: Any) -> None:
+    """Make a Dask worker answer direct calls from now on."""
+    worker.handlers[HANDLER] = _handle
 
 
 def start(node: Any, address: str, function: Callable[[], Any]) -> Future[bytes]:

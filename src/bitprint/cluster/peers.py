@@ -1,6 +1,7 @@
 """A batch of photos for a sharded gallery. The workers recognise them, and search each other's shards."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from copy import copy
 from functools import partial
 from pathlib import Path
@@ -8,16 +9,18 @@ from typing import Any
 
 from bitprint.cluster import direct
 from bitprint.cluster.catalogue import ShardedCatalogue
-from bitprint.cluster.connection import Connection
+from bitprint.cluster.connection import Connection, Holder
 from bitprint.cluster.exchange import Exchange, Shard
-from bitprint.cluster.shard_set import Lookup, Shards, ShardSet, look_up
-from bitprint.cluster.workers import opened, portable_photo, spread
+from bitprint.cluster.nearby import within_reach
+from bitprint.cluster.shard_set import Lookup, Shards, ShardSet, look_up, shard_paths
+from bitprint.cluster.workers import portable_photo, spread
 from bitprint.gallery.recognizer import Question, Recognizer, answer_from
 from bitprint.images import Picture, PictureLike
 from bitprint.model import default_model
+from bitprint.recognition.catalogue import Catalogue
 from bitprint.results import Result
 
-TASKS_AHEAD = 4  # for each of the workers' threads, which start on a task before the last one has ended
+TASKS_AHEAD = 3  # for each of the workers' threads, which start on a task before the last one has ended
 
 
 def answers(
@@ -36,32 +39,36 @@ def answers(
 
 
 class Peers(Shards):
-    """The shards as the worker at `address` reaches them, for one task. `holders` has each shard's worker."""
+    """The shards as one worker reaches them for one task: the `near` ones by itself, and the rest by its exchange."""
 
-    def __init__(self, folder: Path, holders: Sequence[str], address: str, exchange: Exchange) -> None:
+    def __init__(self, folder: Path, holders: Sequence[Holder], near: dict[int, Catalogue], exchange: Exchange) -> None:
         super().__init__(folder, len(holders))
-        self._shards, self._exchange = list(map(Shard, self.paths, holders)), exchange
-        self._own = {k: opened(path).catalogue() for k, (path, holder) in enumerate(self._shards) if holder == address}
+        self._shards = [Shard(path, holder.address) for path, holder in zip(self.paths, holders, strict=True)]
+        self._near, self._exchange = near, exchange
 
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
-        own = {shard: look_up(self._own[shard], lookup) for shard, lookup in lookups.items() if shard in self._own}
-        distant = [shard for shard in lookups if shard not in own]
+        near = {shard: look_up(self._near[shard], lookup) for shard, lookup in lookups.items() if shard in self._near}
+        distant = [shard for shard in lookups if shard not in near]
         results = self._exchange.consult({self._shards[shard]: lookups[shard] for shard in distant})
-        return own | dict(zip(distant, results, strict=True))
+        return near | dict(zip(distant, results, strict=True))
 
 
-def _answer_all(folder: Path, sent: list[tuple[Picture, list[str]]], question: Question) -> list[list[Result] | None]:
+def _answer_all(
+    folder: Path, sent: list[tuple[Picture, list[Holder]]], question: Question
+) -> list[list[Result] | None]:
     from distributed import get_worker, secede
 
-    exchange = Exchange.of(worker := get_worker())
-    peers = Peers(folder, sent[-1][1], worker.address, exchange)
-
-    def answer(picture: Picture) -> list[Result] | None:
-        try:  # with a copy, whose pixels are freed as soon as it is answered
-            return answer_from(ShardedCatalogue(peers, default_model()), copy(picture), question)
-        except direct.LostCallError:
-            return None
-
-    futures = exchange.start(answer, [picture for picture, _ in sent])
-    secede()  # the worker starts its next task, so that these photos' last waits do not idle it
+    exchange, holders = Exchange.of(worker := get_worker()), sent[-1][1]
+    with within_reach(worker, shard_paths(folder, len(holders)), holders) as near:
+        answer = partial(_answer, Peers(folder, holders, near, exchange), question)
+        futures = exchange.start(answer, [picture for picture, _ in sent])
+        secede()  # the worker starts its next task, so that these photos' last waits do not idle it
+        wait(futures)
     return [future.result() for future in futures]
+
+
+def _answer(peers: Peers, question: Question, picture: Picture) -> list[Result] | None:
+    try:  # with a copy, whose pixels are freed as soon as it is answered
+        return answer_from(ShardedCatalogue(peers, default_model()), copy(picture), question)
+    except direct.LostCallError:
+        return None

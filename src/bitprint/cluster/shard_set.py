@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bitprint.cluster.connection import Connection
+from bitprint.cluster.connection import Connection, Holder
 from bitprint.cluster.workers import opened
 from bitprint.errors import GalleryError, UnknownReferenceError
 from bitprint.gallery import Gallery
@@ -28,6 +28,11 @@ def is_sharded(folder: str | os.PathLike[str]) -> bool:
     return Path(folder, MARKER).is_file()
 
 
+def shard_paths(folder: Path, count: int) -> list[Path]:
+    """Each shard's own folder."""
+    return [folder / f"shard-{shard}" for shard in range(count)]
+
+
 def look_up(catalogue: Catalogue, lookup: Lookup) -> Any:
     """A lookup's result."""
     function, *arguments = lookup
@@ -39,7 +44,7 @@ class Shards(ABC):
 
     def __init__(self, folder: Path, count: int) -> None:
         self.folder, self.count = folder, count
-        self.paths = [folder / f"shard-{shard}" for shard in range(count)]
+        self.paths = shard_paths(folder, count)
 
     @abstractmethod
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
@@ -102,8 +107,8 @@ class ShardSet(Shards):
     def consult(self, lookups: Mapping[int, Lookup]) -> dict[int, Any]:
         return self.ask({shard: (_consult, lookup) for shard, lookup in lookups.items()})
 
-    def holders(self) -> list[str]:
-        """The address of each shard's worker; none without a cluster."""
+    def holders(self) -> list[Holder]:
+        """Each shard's worker; none without a cluster."""
         return list(map(self.connection.holder, self._resources)) if self.connection else []
 
     def close(self) -> None:

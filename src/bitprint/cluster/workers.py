@@ -173,15 +173,19 @@ def portable_photo(photo: PictureLike, channels: Channels) -> Picture | list[Res
 
 def opened(path: Path) -> Gallery:
     """The stored gallery at a path, which a worker keeps open from one task to the next."""
+    return _open(path, inode_of(path))
+
+
+def inode_of(path: Path) -> int:
+    """It tells a gallery from one that has replaced it."""
     try:
-        return _open(path, (path / FILE_NAME).stat().st_ino)
+        return (path / FILE_NAME).stat().st_ino
     except OSError as error:
         raise GalleryError(f"a worker finds no gallery at {path}: {error.strerror}") from None
 
 
 @lru_cache(256)
 def _open(path: Path, inode: int) -> Gallery:
-    """The inode is part of the key, so that a gallery that was replaced is opened anew."""
     return Gallery(path, create=False)
 
 
