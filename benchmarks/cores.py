@@ -1,11 +1,12 @@
 """Time the bulk calls on one core and on all, and measure how much of their work stays in the calling process.
 
 Each is run in a new process on drawn pictures. The clock starts after the imports and one small batch, so that it
-leaves out the fixed cost of starting, which interfaces.py measures. Both shares are of the CPU time of
-the process and all its workers. "Serial" is what only one thread can do: all the calling thread's work, which includes
-every write to SQLite, and any step on threads that has a single job. "Messages" is the rest of the calling process,
-less its threads that describe, recognise or index. That is sending to workers and unpickling their answers, on a
-thread for each worker; part of it holds the GIL.
+leaves out the fixed cost of starting, which interfaces.py measures.
+
+Both shares are of the CPU time of the process and all its workers. "Serial" is what only one thread can do: all the
+calling thread's work, which includes every write to SQLite, and any step on threads that has a single job. "Messages"
+is the rest of the calling process, less its threads that describe, recognise or index. That is sending to workers and
+unpickling their answers, on a thread for each worker; part of it holds the GIL.
 """
 
 import argparse
