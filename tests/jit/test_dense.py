@@ -23,9 +23,11 @@ def test_taps_read_neighbouring_rows():
     rng, rows, taps = np.random.default_rng(0), np.array([2, 3, 7, 5]), np.array([-2, 0, 1])
     layer, inputs = random_layer(rng, 15, 32), rng.normal(size=(9, 5))
     plain = inputs[rows[:, None] + taps].reshape(4, 15) @ layer.weights + layer.bias
-    np.testing.assert_allclose(dense.apply(layer, inputs, False, rows, taps)[rows], plain, atol=1e-4)
+    np.testing.assert_allclose(
+        dense.convolve(layer.slabs, inputs.astype("f4"), False, rows, taps)[rows], plain, atol=1e-4
+    )
 
 
 def test_inputs_of_another_width_are_refused():
-    with pytest.raises(ValueError, match="takes 4 inputs"):
+    with pytest.raises(ValueError, match="another number of inputs"):
         dense.run((random_layer(np.random.default_rng(0), 4, 1),), np.zeros((1, 5)))

@@ -31,6 +31,23 @@ def test_lanes_match_numpy(seed):
 
 
 @numba.njit
+def wide_arithmetic(levels, places, out, halves):
+    x = lanes.load_wide(levels, 1)
+    lanes.store(halves, 0, lanes.larger(x, 100) * 0.5)
+    lanes.store(out, 0, lanes.taken(x, lanes.load(places, 0)))
+    return lanes.mask_above(x, 128)
+
+
+@given(seeds)
+def test_wide_lanes_match_numpy(seed):
+    rng, out, halves = np.random.default_rng(seed), np.empty(8, np.float32), np.empty(16, np.uint8)
+    levels, places = rng.integers(0, 256, 17, np.uint8), rng.uniform(0, 15.9, 8).astype(np.float32)
+    assert wide_arithmetic(levels, places, out, halves) == (levels[1:] > 128) @ 2 ** np.arange(16)
+    np.testing.assert_array_equal(halves, np.maximum(levels[1:], 100) // 2)
+    np.testing.assert_array_equal(out, levels[1:][places.astype(int)])
+
+
+@numba.njit
 def sample(image, xs, ys, out):
     lanes.store(out, 0, lanes.bilinear(image, lanes.load(xs, 0), lanes.load(ys, 0)))
 

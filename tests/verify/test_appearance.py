@@ -1,6 +1,7 @@
 """The kernels that compare pixels, each against a plain version."""
 
 import cv2
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from bitprint.model import default_model
 from bitprint.verify import agreement, cells, flow, measurements, registration
+from bitprint.verify.borders import bordered
 from bitprint.verify.colour import OPPONENTS, preference, tones_of
 from bitprint.verify.edges import edges_of
 from bitprint.verify.lighting import lighting_of, opponents
@@ -45,17 +47,23 @@ def lighting(reference, photo):
     return lighting_of(opponents_of(reference), opponents_of(photo), weights, 0.3, 1e-6)
 
 
+@pytest.mark.parametrize(("continued", "mode"), [(True, "edge"), (False, "constant")])
+def test_borders(continued, mode):
+    plane = np.random.default_rng(0).random((8, 16), np.float32)
+    np.testing.assert_array_equal(numba.njit(bordered.py_func)(plane, 3, continued), np.pad(plane, 3, mode))
+
+
 def test_correlation():
     fixed, moving = np.random.default_rng(0).normal(size=(2, 16, 24)).astype(np.float32)
     padded, scores = np.pad(moving, 3), np.empty((2, 3, 49), np.float32)
-    flow._correlate(fixed, padded, scores)
+    numba.njit(flow._correlate.py_func)(fixed, padded, scores)
     plain = [block_means(fixed * padded[y : y + 16, x : x + 24]) for y in range(7) for x in range(7)]
     np.testing.assert_allclose(scores, np.dstack(plain), atol=1e-5)
 
 
 def test_gradient_products():
     images, tensors = np.random.default_rng(0).normal(size=(2, 18, 26)).astype("f4"), np.empty((2, 3, 9), np.float32)
-    agreement._sum_products(*images, tensors)
+    numba.njit(agreement._sum_products.py_func)(*images, tensors)
     (py, px), (qy, qx) = ([d[1:-1, 1:-1] for d in np.gradient(image)] for image in images)
     plain = [px * px, px * py, py * py, qx * qx, qx * qy, qy * qy, px * qx, (px * qy + py * qx) / 2, py * qy]
     np.testing.assert_allclose(tensors, 2 * np.dstack([block_means(product) for product in plain]), atol=1e-5)
@@ -107,7 +115,7 @@ def test_registration_finds_a_shift_through_a_change_of_light(small, gain):
     moving = registration.Source(
         grey * np.float32(gain) + 60, np.array([[1, 0, 0.8], [0, 1, -0.6], [0, 0, 1]]), (96, 128), 1
     )
-    _, found = registration.register(fixed.sample(fixed.smoothed(1)), moving, 1, moves, MODEL)
+    _, found = registration.register(fixed.in_frame(1), moving, 1, moves, MODEL)
     np.testing.assert_allclose(np.median(found, (0, 1)), (-0.8, 0.6), atol=0.12)
 
 

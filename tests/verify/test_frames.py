@@ -31,6 +31,11 @@ def test_a_frame_that_is_off_the_picture_or_past_the_horizon_is_filled(across, d
     assert np.isfinite(FRAME.view(RAMPS, homography, TUNED).detail).all()
 
 
+def test_one_pixel_fills_the_frame():
+    view = FRAME.view(load(np.full((1, 1), 5, np.uint8)), np.eye(3), TUNED)
+    np.testing.assert_array_equal(view.colour, np.full((3, 16, 24), 5))
+
+
 def test_the_squares_within_a_picture():
     homography = np.array([[1, 0.3, -5.1], [-0.2, 1, 0.2], [0.01, 0, 1]])
     places = project(homography, centres(4))

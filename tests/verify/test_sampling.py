@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -38,6 +39,6 @@ def test_sampling_with_no_flow_against_a_plain_version(seed, width, across, down
     np.testing.assert_allclose(sampled_flat(planes, affine, (24, 16)), plain, atol=0.05)
 
 
-def test_one_pixel_fills_the_frame():
-    pixels = sampled_flat(np.full((1, 1, 1), 5, "f4"), IDENTITY, (16, 8))
-    np.testing.assert_array_equal(pixels, np.full((1, 8, 16), 5))
+def test_a_single_row_is_refused_and_not_read_past():
+    with pytest.raises(ValueError, match="pixels to sample between"):
+        sampled_flat(np.ones((1, 1, 5), "f4"), IDENTITY, (16, 8))

@@ -1,17 +1,15 @@
 """The blur that every level of the pyramid gets."""
 
-from typing import Any
-
 import numpy as np
 
 from bitprint.jit import frozen, inlined, kernel
-from bitprint.jit.lanes import WIDE, load_wide, store
+from bitprint.jit.lanes import WIDTH, load, store
 
 RADIUS = 4  # of the binomial filter 1 8 28 56 70 56 28 8 1, a Gaussian of sigma sqrt(2) whose sums fit 16 bits
 
 
 def smooth(grey: np.ndarray) -> np.ndarray:
-    """(h, w) uint8, at least 16 wide, to blurred float32 on the same 0..255 scale. Edges are continued."""
+    """(h, w) uint8, at least 8 wide, to blurred float32 on the same 0..255 scale. Edges are continued."""
     blurred = np.empty(grey.shape, np.float32)
     _smooth(frozen(grey), np.empty(grey.shape[1] + 2 * RADIUS, np.float32), blurred)
     return blurred
@@ -28,11 +26,6 @@ def _blur_columns(grey: np.ndarray, y: int, row: np.ndarray) -> None:
         row[x + RADIUS] = np.uint16(np.int32(weighted) + 70 * np.int32(e[x]))
 
 
-@inlined
-def _pair(row: np.ndarray, x: int, reach: int) -> Any:
-    return load_wide(row, x + RADIUS - reach) + load_wide(row, x + RADIUS + reach)
-
-
 @kernel
 def _smooth(grey: np.ndarray, row: np.ndarray, blurred: np.ndarray) -> None:
     height, width = grey.shape
@@ -40,8 +33,8 @@ def _smooth(grey: np.ndarray, row: np.ndarray, blurred: np.ndarray) -> None:
         _blur_columns(grey, y, row)
         for k in range(RADIUS):
             row[k], row[RADIUS + width + k] = row[RADIUS], row[RADIUS + width - 1]
-        for start in range(0, width, WIDE):
-            x = min(start, width - WIDE)
-            outer = _pair(row, x, 4) + 8 * _pair(row, x, 3)
-            inner = 28 * _pair(row, x, 2) + 56 * _pair(row, x, 1)
-            store(blurred, y * width + x, (outer + inner + 70 * load_wide(row, x + RADIUS)) * (1 / 65536))
+        for start in range(0, width, WIDTH):
+            x = min(start, width - WIDTH)
+            outer = load(row, x) + load(row, x + 8) + 8 * (load(row, x + 1) + load(row, x + 7))
+            inner = 28 * (load(row, x + 2) + load(row, x + 6)) + 56 * (load(row, x + 3) + load(row, x + 5))
+            store(blurred, y * width + x, (outer + inner + 70 * load(row, x + 4)) * (1 / 65536))

@@ -39,8 +39,7 @@ def stretched(
     The grid has `size` new pixels, each of `steps` old ones, from a top-left `corner`. All three are (across, down).
     """
     result = np.empty((len(planes), size[1], size[0]), planes.dtype)
-    columns, lines = np.empty((3, size[0] + WIDTH), np.float32), np.zeros((LINES, planes.shape[2] + WIDE), np.float32)
-    _stretch(planes, *corner, *steps, 0.5 if planes.dtype == np.uint8 else 0.0, columns, lines, result)
+    (_stretch_bytes if planes.dtype == np.uint8 else _stretch_floats)(planes, corner + steps, result)
     return result
 
 
@@ -58,21 +57,24 @@ def _blend_down(planes: np.ndarray, above: int, below: int, share: float, lines:
         x = min(start, planes.shape[2] - WIDE)
         upper = load_wide(planes, above + x)
         store(lines, line * lines.shape[1] + x, upper + (load_wide(planes, below + x) - upper) * share)
+    lines[line, planes.shape[2]] = 0  # the last pixel takes no share of it
 
 
 @kernel
-def _stretch(
-    planes: np.ndarray,
-    left: float,
-    top: float,
-    across: float,
-    down: float,
-    rounding: float,
-    columns: np.ndarray,
-    lines: np.ndarray,
-    result: np.ndarray,
-) -> None:
+def _stretch_bytes(planes: np.ndarray, grid: tuple[float, float, float, float], result: np.ndarray) -> None:
+    _stretch(planes, grid, f32(0.5), result)
+
+
+@kernel
+def _stretch_floats(planes: np.ndarray, grid: tuple[float, float, float, float], result: np.ndarray) -> None:
+    _stretch(planes, grid, f32(0), result)
+
+
+@inlined
+def _stretch(planes: np.ndarray, grid: tuple[float, float, float, float], rounding: float, result: np.ndarray) -> None:
+    left, top, across, down = grid
     (old_height, old_width), (height, width) = planes.shape[1:], result.shape[1:]
+    columns, lines = np.empty((3, width + WIDTH), np.float32), np.empty((LINES, old_width + WIDE), np.float32)
     firsts, places, shares = columns[0], columns[1], columns[2]  # each group's first old pixel, and places from there
     for start in range(0, width, WIDTH):
         x = min(start, width - WIDTH)

@@ -1,4 +1,4 @@
-"""The two decorators of compiled code, and where their results are kept."""
+"""The decorators of compiled code, and where their results are kept."""
 
 import hashlib
 import logging
@@ -7,18 +7,21 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.extending import register_jitable
 
 from bitprint.jit.cache import KernelCache, optional
 
 SOURCE_ROOT = Path(__file__).parents[2]
 # Sums may be reordered and fused, which vectorises them. NaN and infinity keep their meaning.
 OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+Step = TypeVar("Step", bound=Callable[..., Any])
 
 # Casts for kernels, in which a NumPy scalar is just a machine number.
 i64: Callable[[Any], int] = cast(Any, np.int64)
@@ -49,6 +52,11 @@ def _compile_ahead(function: Callable[..., Any], root: Path) -> None:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a step of a kernel into its callers. Python cannot call it; tests use its `py_func`."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def shared(function: Step) -> Step:
+    """A step that allocates and calls kernels. Python runs it as it is, and a kernel that calls it compiles it."""
+    return register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:

@@ -12,35 +12,36 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bitprint.jit.bits import WORD, address
-from bitprint.jit.compiler import f32, frozen, inlined, kernel
+from bitprint.jit.compiler import f32, inlined, kernel, shared
 from bitprint.jit.vectors import FLOAT, has_feature, spread
-from bitprint.model.network import SLAB, Layer, Network
+from bitprint.model.network import SLAB, Network
 
 ROWS = 6  # of the input, computed together
 VECTOR = ir.VectorType(FLOAT, SLAB)
-ONE_TAP = frozen(np.zeros(1, np.int64))
 
 
 def run(network: Network, inputs: np.ndarray) -> np.ndarray:
     """(n, inputs) to (n, outputs) float32, with a ReLU after each layer but the last."""
+    outputs = np.asarray(inputs, np.float32, "C")
     for layer in network:
-        inputs = apply(layer, inputs, rectified=layer is not network[-1])
-    return inputs[:, : len(network[-1].bias)]
+        outputs = apply(layer.slabs, outputs, layer is not network[-1])
+    return outputs[:, : len(network[-1].bias)]
 
 
-def apply(
-    layer: Layer, inputs: np.ndarray, rectified: bool, rows: np.ndarray | None = None, taps: np.ndarray = ONE_TAP
-) -> np.ndarray:
-    """One layer: (n, inputs) to (n, outputs rounded up to whole slabs).
+@shared
+def apply(slabs: np.ndarray, inputs: np.ndarray, rectified: bool) -> np.ndarray:
+    """One layer, given its `slabs`: (n, inputs) float32 to (n, outputs rounded up to whole slabs)."""
+    return convolve(slabs, inputs, rectified, np.arange(len(inputs)), np.zeros(1, np.int64))
 
-    For a convolution, the rows of `inputs` are the cells of a padded grid. Only `rows` are computed, and the others
-    are left unset. Row i reads rows i + taps, which must all exist.
+
+@shared
+def convolve(slabs: np.ndarray, inputs: np.ndarray, rectified: bool, rows: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """The same where the rows of `inputs` are the cells of a padded grid.
+
+    Only `rows` are computed, and the others are left unset. Row i reads rows i + taps, which must all exist.
     """
-    if inputs.shape[1] * len(taps) != len(layer.weights):
-        raise ValueError(f"the layer takes {len(layer.weights)} inputs, not {inputs.shape[1] * len(taps)}")
-    outputs = np.empty((len(inputs), len(layer.slabs) * SLAB), np.float32)
-    chosen = np.arange(len(inputs)) if rows is None else rows
-    _apply(np.asarray(inputs, np.float32, "C"), chosen, taps, layer.slabs, 0.0 if rectified else -np.inf, outputs)
+    outputs = np.empty((len(inputs), len(slabs) * SLAB), np.float32)
+    _apply(inputs, rows, taps, slabs, 0.0 if rectified else -np.inf, outputs)
     return outputs
 
 
@@ -55,6 +56,8 @@ def _three(rows: np.ndarray, first: int) -> tuple[int, int, int]:
 def _apply(
     inputs: np.ndarray, rows: np.ndarray, taps: np.ndarray, slabs: np.ndarray, floor: float, outputs: np.ndarray
 ) -> None:
+    if 1 + inputs.shape[1] * len(taps) != slabs.shape[1]:
+        raise ValueError("the layer takes another number of inputs")
     for slab in range(len(slabs)):
         for i in range(0, len(rows), ROWS):
             chosen = _three(rows, i) + _three(rows, i + 3)

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from bitprint.jit.bits import WORD, address
 from bitprint.jit.compiler import inlined
-from bitprint.jit.vectors import BYTE, FLOAT, INT, call, spread
+from bitprint.jit.vectors import BYTE, FLOAT, INT, call, call_named, has_feature, picked, spread
 
 WIDTH, WIDE = 8, 16
 FLOATS, INTS = ir.VectorType(FLOAT, WIDTH), ir.VectorType(INT, WIDTH)
@@ -183,16 +183,25 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def taken(_: Any, values: Any, places: Any) -> Any:
-    """taken(values, places): in each lane, the lane of `values` that its place, cut towards zero, names."""
+    """taken(values, places): for each of eight places, cut towards zero, that one of 16 values."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        numbers, result = builder.fptosi(arguments[1], ir.VectorType(INT, places.width)), places.vector(None)
-        for k in range(places.width):  # LLVM makes this one instruction, where the CPU has it
+        numbers = builder.fptosi(arguments[1], INTS)
+        if has_feature(context, "avx512f"):  # LLVM has no portable shuffle whose order is a variable
+            twice = picked(builder, numbers, range(WIDE))
+            found = call_named(builder, "llvm.x86.avx512.permvar.sf.512", wide_lanes.vector, arguments[0], twice)
+            return picked(builder, found, range(WIDTH))
+        if has_feature(context, "avx2"):
+            halves = (picked(builder, arguments[0], range(k, k + WIDTH)) for k in (0, WIDTH))
+            low, high = (call_named(builder, "llvm.x86.avx2.permps", FLOATS, half, numbers) for half in halves)
+            return builder.select(builder.icmp_signed("<", numbers, INTS([WIDTH] * WIDTH)), low, high)
+        found = FLOATS(None)
+        for k in range(WIDTH):
             value = builder.extract_element(arguments[0], builder.extract_element(numbers, INT(k)))
-            result = builder.insert_element(result, value, INT(k))
-        return result
+            found = builder.insert_element(found, value, INT(k))
+        return found
 
-    return places(values, places), emit
+    return lanes(wide_lanes, lanes), emit
 
 
 @intrinsic

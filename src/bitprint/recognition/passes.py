@@ -9,7 +9,7 @@ import numpy as np
 from bitprint.features.native import STEP
 from bitprint.images import Picture
 from bitprint.model import Model
-from bitprint.model.passes import Pass
+from bitprint.model.passes import Pass, Passes
 from bitprint.recognition.catalogue import Catalogue
 from bitprint.recognition.query import base_scale
 
@@ -48,14 +48,18 @@ def exhaustive_pass(picture: Picture, model: Model, icons: bool) -> Pass:
 def may_hold_icons(picture: Picture, catalogue: Catalogue) -> bool:
     """Whether it is large, and either a screen or a scan, or to be searched for very small references."""
     passes = catalogue.model.passes
-    if picture.extent < passes.screen_extent_px:
-        return False
+    large = picture.extent >= passes.screen_extent_px
+    return large and (catalogue.smallest_extent <= passes.icon_extent_px or _is_screen(picture, passes))
+
+
+def _is_screen(picture: Picture, passes: Passes) -> bool:
+    """Whether much of it is even, in any colour, as a camera's pictures are not."""
     grey = picture.grey(picture.size_within(256))
     steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    flat = np.count_nonzero(steps <= passes.screen_flat_levels) >= passes.screen_flat_share * grey.size
-    return bool(flat) or catalogue.smallest_extent <= passes.icon_extent_px
+    return bool(np.count_nonzero(steps <= passes.screen_flat_levels) >= passes.screen_flat_share * grey.size)
 
 
 def _is_paper(picture: Picture, model: Model) -> bool:
+    """Whether much of it is white. A page of close print is, although little of it is even."""
     pixels = picture.decoded(model.passes.base_extent_px / picture.extent)[::8, ::8, 1]
     return bool(np.count_nonzero(pixels >= model.artwork.white_levels) >= model.passes.paper_share * pixels.size)

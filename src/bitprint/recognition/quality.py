@@ -9,7 +9,7 @@ import numpy as np
 from bitprint.features.keypoints import CANVAS, OCTAVE, Keypoints, X, Y
 from bitprint.features.references import working_scale
 from bitprint.images import Picture, fit_size
-from bitprint.images.levels import histogram_of
+from bitprint.images.levels import histogram_of, histogram_of_ranges
 from bitprint.jit import kernel
 from bitprint.jit.bits import hamming256, row256
 from bitprint.model import Model
@@ -56,8 +56,7 @@ def edges_of(grey: np.ndarray) -> Edges:
     """From the range of grey within 3 and within 9 pixels, at the fiftieth of the picture where each is widest."""
     heights = []
     for side in (3, 9):
-        ranges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
-        counts = histogram_of(ranges[::2, ::2])[2:].cumsum()  # blank margins do not count
+        counts = histogram_of_ranges(grey, side)[2:].cumsum()  # blank margins do not count
         heights.append(2 + int(counts.searchsorted(0.98 * counts[-1])) if counts[-1] else 1)
     return Edges(heights[1], heights[0] / heights[1])
 

@@ -4,7 +4,6 @@ import math
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from functools import partial
 
 import numpy as np
@@ -66,7 +65,7 @@ class LocalCatalogue:
         with suppress(KeyError):
             while len(self._entries) > KEPT_ENTRIES:
                 self._entries.popitem(last=False)
-        return [copy(entry) for entry in found.values()]  # the large picture that a query decodes goes with its copy
+        return [entry.for_one_query() for entry in found.values()]
 
     def _members(self, selection: Selection) -> np.ndarray:
         remembered, members = self._selected

@@ -3,18 +3,19 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.model import settings
 from bitprint.verify.blurring import blurred
+from bitprint.verify.borders import bordered
 from bitprint.verify.sampling import BLOCK
 from bitprint.verify.views import View
 
 # A block's nine means: (xx, xy, yy) of the photo's gradients, of the reference's, and of one by the other.
 PHOTO, REFERENCE, BOTH = 0, 3, 6
+POOLING = 0.6  # blocks: the sigma over which those means are pooled
 
 
 class Agreement(NamedTuple):
@@ -36,15 +37,19 @@ class Agreement(NamedTuple):
 
 def agreement_of(photo: View, reference: View, tuned: settings.Overlay) -> Agreement:
     """From the correlation of the views' gradients over each block and its surroundings."""
-    rows, columns = (side // BLOCK for side in photo.detail.shape)
-    tensors, maps = np.empty((rows, columns, 9), np.float32), Agreement(*np.empty((5, rows, columns), np.float32))
-    padded = (cv2.copyMakeBorder(view.detail, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for view in (photo, reference))
-    _sum_products(*padded, tensors)
-    _fill_maps(blurred(tensors, 0.6), tuned, maps)
-    return maps
+    maps = np.empty((5, photo.detail.shape[0] // BLOCK, photo.detail.shape[1] // BLOCK), np.float32)
+    _agree(photo.detail, reference.detail, tuned, agreement := Agreement(*maps))
+    return agreement
 
 
 @kernel
+def _agree(photo: np.ndarray, reference: np.ndarray, tuned: settings.Overlay, maps: Agreement) -> None:
+    tensors = np.empty((maps.alike.shape[0], maps.alike.shape[1], 9), np.float32)
+    _sum_products(bordered(photo, 1, True), bordered(reference, 1, True), tensors)
+    _fill_maps(blurred(tensors, POOLING), tuned, maps)
+
+
+@inlined
 def _sum_products(first: np.ndarray, second: np.ndarray, tensors: np.ndarray) -> None:
     """Fill in each block's nine means."""
     width = first.shape[1]
@@ -77,7 +82,7 @@ def _along(tensor: np.ndarray, k: int, cos: float, sin: float) -> float:
     return (tensor[k] + tensor[k + 2]) / 2 + cos * (tensor[k] - tensor[k + 2]) / 2 + sin * tensor[k + 1]
 
 
-@kernel
+@inlined
 def _fill_maps(tensors: np.ndarray, tuned: settings.Overlay, maps: Agreement) -> None:
     for row in range(tensors.shape[0]):
         for column in range(tensors.shape[1]):

@@ -77,7 +77,7 @@ def cells_of(overlay: Overlay, appearance: Appearance, model: Model) -> Cells:
     reference = Source.of(frame, *frame.stored(overlay.entry, IDENTITY, tuned.sampling_share), model)
     photo = Source.of(frame, overlay.picture, overlay.homography, model)
     blur = common_blur([reference, photo], model)
-    fixed = reference.sample(reference.smoothed(blur))
+    fixed = reference.in_frame(blur)
     moved, flow = register(fixed, photo, blur, overlay.flow, model)
     edges = edges_of(fixed, 255 - moved if overlay.negative else moved)
 

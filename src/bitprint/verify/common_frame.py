@@ -84,7 +84,7 @@ class CommonFrame:
         reference = Source.of(frame, *stored, self.model)
         photo = Source.of(frame, self.overlay.picture, self.overlay.homography, self.model)
         blur = common_blur([reference, photo], self.model)
-        return reference.sample(reference.smoothed(blur)), blur
+        return reference.in_frame(blur), blur
 
     def _bent(self, pictures: list[tuple[Picture, np.ndarray]], flow: np.ndarray) -> np.ndarray:
         """A picture in the finest frame, given it and its homography for each frame, and its flow in the overlay's."""

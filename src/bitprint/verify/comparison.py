@@ -7,12 +7,12 @@ ground, or a hue that no lamp explains, make it another item. The more exactly t
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from bitprint.jit import dense, f32, frozen, kernel
+from bitprint.jit import f32, inlined, kernel
+from bitprint.jit.dense import apply, convolve
 from bitprint.jit.lanes import WIDTH, larger, load, splat, store
 from bitprint.model import Model
 from bitprint.model.network import SLAB, Layer
@@ -75,46 +75,64 @@ def compare(overlay: Overlay, appearance: Appearance, model: Model) -> Compariso
 
 def read_cells(cells: Cells, layers: Layers) -> tuple[float, np.ndarray]:
     """The network: the log odds of the same item, and each block's two log odds as (rows, columns, 2)."""
-    rows, columns = cells.values.shape[:2]
-    across, down = columns + PAD, rows + 2 * PAD + 1  # one margin of zeros lies between two rows, and serves both
-    blocks, chosen = np.empty((2, rows * columns), np.int64)
-    if not (count := _list_seen(cells.values, across, blocks, chosen)):
-        return -np.inf, np.zeros((rows, columns, 2), np.float32)
-    blocks, chosen, (near, middle, far) = blocks[:count], chosen[:count], _taps(across)
-    grid, pooled = np.zeros((down * across, CHANNELS), np.float32), np.empty(2 * CHANNELS, np.float32)
-
-    described = dense.apply(layers.cell, cells.values.reshape(-1, VALUES), rectified=True)
-    _add(dense.apply(layers.block, described.reshape(rows * columns, -1), rectified=True), blocks, grid, chosen, pooled)
-    _add(dense.apply(layers.near, grid, True, chosen, near), chosen, grid, chosen, pooled)
-    context = dense.apply(layers.context, np.concatenate([pooled[:CHANNELS], cells.summary])[None], True)
-    _add(context, np.zeros(count, np.int64), grid, chosen, pooled)
-    _add(dense.apply(layers.middle, grid, True, chosen, middle), chosen, grid, chosen, pooled)
-    _add(dense.apply(layers.far, grid, True, chosen, far), chosen, grid, chosen, pooled)
-    places, change = np.empty((rows * columns, 2), np.float32), np.empty(2, np.float32)
-    _read_places(dense.apply(layers.places, grid, False, chosen), chosen, blocks, places, change)
-    log_odds = dense.run((layers.pooled, layers.decision), np.concatenate([pooled, cells.summary, change])[None])
-    return log_odds.item(), places.reshape(rows, columns, 2)
-
-
-@lru_cache(256)
-def _taps(across: int) -> list[np.ndarray]:
-    steps = np.arange(-1, 2)
-    return [frozen(dilation * (steps[:, None] * across + steps).ravel()) for dilation in DILATIONS]
+    places = np.empty((*cells.values.shape[:2], 2), np.float32)
+    return _read(cells.values, cells.summary, tuple(layer.slabs for layer in layers), places.reshape(-1, 2)), places
 
 
 @kernel
-def _list_seen(values: np.ndarray, across: int, blocks: np.ndarray, chosen: np.ndarray) -> int:
-    """List the blocks that are within the photo, by their numbers in the frame and in the grid. Returns how many."""
+def _read(values: np.ndarray, summary: np.ndarray, slabs: tuple[np.ndarray, ...], places: np.ndarray) -> float:
+    cell, block, near, context, middle, far, place, pooling, decision = slabs
+    rows, columns = values.shape[:2]
+    across, down = columns + PAD, rows + 2 * PAD + 1  # one margin of zeros lies between two rows, and serves both
+    blocks, chosen = _seen_blocks(values, across)
+    if not len(blocks):
+        places.fill(0)
+        return -np.inf
+    grid, pooled = np.zeros((down * across, CHANNELS), np.float32), np.empty(2 * CHANNELS, np.float32)
+
+    described = apply(cell, values.reshape(-1, VALUES), True)
+    _add(apply(block, described.reshape(rows * columns, -1), True), blocks, grid, chosen, pooled)
+    for depth, layer in enumerate((near, middle, far)):
+        _add(convolve(layer, grid, True, chosen, _taps(DILATIONS[depth], across)), chosen, grid, chosen, pooled)
+        if not depth:
+            bias = apply(context, _joined((pooled[:CHANNELS], summary, summary[:0])), True)
+            _add(bias, np.zeros(len(chosen), np.int64), grid, chosen, pooled)
+    change = _read_places(convolve(place, grid, False, chosen, np.zeros(1, np.int64)), chosen, blocks, places)
+    return apply(decision, apply(pooling, _joined((pooled, summary, change)), True), False)[0, 0]
+
+
+@inlined
+def _taps(dilation: int, across: int) -> np.ndarray:
+    taps = np.empty(9, np.int64)
+    for k in range(9):
+        taps[k] = dilation * ((k // 3 - 1) * across + k % 3 - 1)
+    return taps
+
+
+@inlined
+def _joined(parts: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+    """As one row. NumPy's own function takes a second to compile."""
+    row, at = np.empty((1, len(parts[0]) + len(parts[1]) + len(parts[2])), np.float32), 0
+    for part in parts:
+        for value in part:
+            row[0, at], at = value, at + 1
+    return row
+
+
+@inlined
+def _seen_blocks(values: np.ndarray, across: int) -> tuple[np.ndarray, np.ndarray]:
+    """The blocks that are within the photo, by their numbers in the frame and in the grid."""
     count, (rows, columns) = 0, values.shape[:2]
+    blocks, chosen = np.empty(rows * columns, np.int64), np.empty(rows * columns, np.int64)
     for row in range(rows):
         for column in range(columns):
             if values[row, column, 0, 0, SEEN] + values[row, column, 1, 1, SEEN] > 0:
                 blocks[count], chosen[count] = row * columns + column, (row + PAD) * across + column + PAD
                 count += 1
-    return count
+    return blocks[:count], chosen[:count]
 
 
-@kernel
+@inlined
 def _add(update: np.ndarray, rows: np.ndarray, grid: np.ndarray, chosen: np.ndarray, pooled: np.ndarray) -> None:
     """grid[chosen] += update[rows]. `pooled` gets the mean and the largest of the sums, which are not negative."""
     for channel in range(0, CHANNELS, WIDTH):
@@ -127,11 +145,9 @@ def _add(update: np.ndarray, rows: np.ndarray, grid: np.ndarray, chosen: np.ndar
         store(pooled, CHANNELS + channel, largest)
 
 
-@kernel
-def _read_places(
-    outputs: np.ndarray, chosen: np.ndarray, blocks: np.ndarray, places: np.ndarray, change: np.ndarray
-) -> None:
-    """Fill `places` from the grid's outputs, and `change` with measures of the surest change and of its mean chance."""
+@inlined
+def _read_places(outputs: np.ndarray, chosen: np.ndarray, blocks: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Fill `places` from the grid's outputs. Returns measures of the surest change and of its mean chance."""
     for block in range(len(places)):
         places[block, CHANGED] = places[block, DIFFERENT] = -np.inf
     largest, chances = f32(-np.inf), f32(0)
@@ -139,4 +155,6 @@ def _read_places(
         changed = outputs[chosen[i], CHANGED]
         places[blocks[i], CHANGED], places[blocks[i], DIFFERENT] = changed, outputs[chosen[i], DIFFERENT]
         largest, chances = max(largest, changed), chances + f32(1) / (f32(1) + math.exp(-changed))
+    change = np.empty(2, np.float32)
     change[0], change[1] = largest / 4, math.sqrt(chances / len(chosen) + 0.001)
+    return change

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from bitprint.jit import inlined, kernel
 from bitprint.jit.lanes import WIDTH, larger, load, smaller, splat, store
+from bitprint.verify.borders import bordered
 
 CELL = 4  # pixels
 
@@ -33,8 +33,7 @@ def edges_of(first: np.ndarray, second: np.ndarray) -> Edges:
     """Of two (h, w) float32 pictures whose sides are whole blocks."""
     height, width = first.shape
     maps = np.empty((7, height // CELL, width // CELL), np.float32)
-    padded = (cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for pixels in (first, second))
-    _sum_cells(*padded, np.empty((7, width), np.float32), maps)
+    _sum_cells(first, second, maps)
     return Edges(*maps)
 
 
@@ -57,7 +56,9 @@ def _sum_columns(first: np.ndarray, second: np.ndarray, row: int, columns: np.nd
 
 
 @kernel
-def _sum_cells(first: np.ndarray, second: np.ndarray, columns: np.ndarray, maps: np.ndarray) -> None:
+def _sum_cells(first: np.ndarray, second: np.ndarray, maps: np.ndarray) -> None:
+    columns = np.empty((len(maps), first.shape[1]), np.float32)
+    first, second = bordered(first, 1, True), bordered(second, 1, True)
     for row in range(maps.shape[1]):
         _sum_columns(first, second, row, columns)
         for k in range(len(maps)):

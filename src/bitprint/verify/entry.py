@@ -40,7 +40,6 @@ class Entry:
 
     Attributes:
         canvas: the reference's width and height on its canvas.
-        derived: shallow copies of the entry share it.
     """
 
     def __init__(
@@ -50,13 +49,18 @@ class Entry:
         order_known: bool,
         small_jpeg: bytes,
         fetch_copy: Callable[[], bytes | None],
+        derived: Derived | None = None,
     ) -> None:
         self.reference, self.points, self.order_known = reference, points, order_known
         self.small_jpeg, self.fetch_copy = small_jpeg, fetch_copy
-        self.derived = Derived()
+        self.derived = derived or Derived()
         self._copy: Picture | None = None
         width, height = reference.size
         self.canvas = CANVAS * width / max(width, height), CANVAS * height / max(width, height)
+
+    def for_one_query(self) -> "Entry":
+        """Another that shares all but the decoded copy, which is too large to keep."""
+        return Entry(self.reference, self.points, self.order_known, self.small_jpeg, self.fetch_copy, self.derived)
 
     @property
     def thumbnail(self) -> Picture:

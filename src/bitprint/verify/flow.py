@@ -2,13 +2,13 @@
 
 import math
 
-import cv2
 import numpy as np
 
-from bitprint.jit import f32, kernel
+from bitprint.jit import f32, inlined, kernel
 from bitprint.jit.lanes import load, splat, total
 from bitprint.model import settings
 from bitprint.verify.blurring import blurred
+from bitprint.verify.borders import bordered
 from bitprint.verify.sampling import BLOCK, IDENTITY, sampled
 from bitprint.verify.views import View
 
@@ -18,21 +18,29 @@ SPAN = 2 * REACH + 1
 
 def bend(fixed: View, moving: View, tuned: settings.Overlay) -> tuple[View, np.ndarray]:
     """`moving` as it best fits `fixed`, and the (rows, columns, 2) flow: where in `moving` each block is read from."""
-    height, width = fixed.detail.shape
-    rows, columns = height // BLOCK, width // BLOCK
-    flow, detail, sigma = np.zeros((rows, columns, 2), np.float32), moving.detail, tuned.flow_sigma_blocks
-    scores, moves = np.empty((rows, columns, SPAN * SPAN), np.float32), np.empty((rows, columns, 3), np.float32)
-    for _ in range(tuned.flow_steps):
-        _correlate(fixed.detail, cv2.copyMakeBorder(detail, *[REACH] * 4, cv2.BORDER_CONSTANT), scores)
-        _best_moves(blurred(scores, sigma), tuned.flow_peak_share, tuned.flow_least_correlation, moves)
-        moved = _add_moves(blurred(moves, sigma), flow)
-        detail = sampled(moving.detail[None], IDENTITY, flow)[0]
-        if moved < tuned.flow_settled_px:
-            break
+    flow = np.zeros((fixed.detail.shape[0] // BLOCK, fixed.detail.shape[1] // BLOCK, 2), np.float32)
+    detail = _bend(fixed.detail, moving.detail[None], IDENTITY, tuned, flow)
     return View(detail, sampled(moving.colour, IDENTITY, flow), moving.contrast), flow
 
 
 @kernel
+def _bend(
+    fixed: np.ndarray, moving: np.ndarray, identity: np.ndarray, tuned: settings.Overlay, flow: np.ndarray
+) -> np.ndarray:
+    """Fill `flow`, and return the moving detail as it is then."""
+    (rows, columns, _), detail, sigma = flow.shape, moving[0], tuned.flow_sigma_blocks
+    scores, moves = np.empty((rows, columns, SPAN * SPAN), np.float32), np.empty((rows, columns, 3), np.float32)
+    for _ in range(tuned.flow_steps):
+        _correlate(fixed, bordered(detail, REACH, False), scores)
+        _best_moves(blurred(scores, sigma), tuned.flow_peak_share, tuned.flow_least_correlation, moves)
+        moved = _add_moves(blurred(moves, sigma), flow)
+        detail = sampled(moving, identity, flow)[0]
+        if moved < tuned.flow_settled_px:
+            break
+    return detail
+
+
+@inlined
 def _correlate(fixed: np.ndarray, padded: np.ndarray, scores: np.ndarray) -> None:
     """The mean product of each block of `fixed` with the other image at each shift."""
     width, padded_width = fixed.shape[1], padded.shape[1]
@@ -47,7 +55,7 @@ def _correlate(fixed: np.ndarray, padded: np.ndarray, scores: np.ndarray) -> Non
                     scores[row, column, down * SPAN + across] = total(products) / (BLOCK * BLOCK)
 
 
-@kernel
+@inlined
 def _best_moves(scores: np.ndarray, peak_share: float, least: float, moves: np.ndarray) -> None:
     """For each block (w dx, w dy, w): the centre of the shifts that score nearly the best, and how sure that is."""
     for row in range(scores.shape[0]):
@@ -68,7 +76,7 @@ def _best_moves(scores: np.ndarray, peak_share: float, least: float, moves: np.n
             )
 
 
-@kernel
+@inlined
 def _add_moves(moves: np.ndarray, flow: np.ndarray) -> float:
     """Add each block's weighted move to the flow. Returns the root mean square of the moves."""
     squares = 0.0

@@ -64,7 +64,7 @@ class Frame:
     def crop(
         self, picture: Picture, from_canvas: np.ndarray, share: float, most: float, grey: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The part of a picture under the frame, and the homography from the frame to it.
+        """The part of a picture under the frame, at least 2 x 2, and the homography from the frame to it.
 
         The picture is decoded at `share` of the frame's resolution or more, and halved until it has at most `most`.
         """
@@ -80,6 +80,8 @@ class Frame:
         part = (picture.grey((width, height)) if grey else pixels)[ys, xs]
         reduced = resize(part, (max(part.shape[1] // step, 1), max(part.shape[0] // step, 1)))
         x, y = reduced.shape[1] / part.shape[1], reduced.shape[0] / part.shape[0]
+        if min(reduced.shape[:2]) < 2:
+            reduced = cv2.copyMakeBorder(reduced, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
         return reduced, np.array([[x * across, 0, -x * xs.start], [0, y * down, -y * ys.start], [0, 0, 1]]) @ to_picture
 
     def view(self, picture: Picture, from_canvas: np.ndarray, tuned: settings.Overlay) -> View:

@@ -10,8 +10,9 @@ import numpy as np
 from bitprint.images import Picture
 from bitprint.jit import f32, inlined, kernel
 from bitprint.jit.lanes import load, splat, total
-from bitprint.model import Model
+from bitprint.model import Model, settings
 from bitprint.verify.blurring import blurred
+from bitprint.verify.borders import bordered
 from bitprint.verify.frames import NYQUIST, Frame, middle_zoom
 from bitprint.verify.sampling import BLOCK, sampled, sampled_flat
 
@@ -41,14 +42,13 @@ class Source:
         return cls(grey, from_frame, frame.size, middle_zoom(from_frame, frame.size))
 
     def smoothed(self, blur: float) -> np.ndarray:
-        """Its pixels as float32, with a blur of `blur` frame pixels in all."""
-        return blurred(self.grey, math.sqrt(max((blur * self.zoom) ** 2 - OWN_BLUR**2, 0.01)))
+        """Its pixels as (1, h, w) float32, with a blur of `blur` frame pixels in all."""
+        sigma = math.sqrt(max((blur * self.zoom) ** 2 - OWN_BLUR**2, 0.01))
+        return blurred(self.grey.astype(np.float32), sigma)[None]
 
-    def sample(self, smoothed: np.ndarray, flow: np.ndarray | None = None) -> np.ndarray:
-        """(height, width) float32: the frame, filled from `smoothed` at places that are moved by a flow."""
-        if flow is None:
-            return sampled_flat(smoothed[None], self.from_frame, self.size)[0]
-        return sampled(smoothed[None], self.from_frame, flow)[0]
+    def in_frame(self, blur: float) -> np.ndarray:
+        """(height, width) float32: the frame, filled from the smoothed pixels."""
+        return sampled_flat(self.smoothed(blur), self.from_frame, self.size)[0]
 
 
 def common_blur(sources: list[Source], model: Model) -> float:
@@ -63,18 +63,25 @@ def register(
 
     It may come from a coarser frame over the same area.
     """
-    tuned, (width, height), smoothed = model.comparison, moving.size, moving.smoothed(blur)
-    blocks = width // BLOCK, height // BLOCK
+    blocks = moving.size[0] // BLOCK, moving.size[1] // BLOCK
     flow = cv2.resize(flow, blocks) * np.array([blocks[0] / flow.shape[1], blocks[1] / flow.shape[0]], np.float32)
-    padded = cv2.copyMakeBorder(fixed, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    equations, pixels = np.empty((*blocks[::-1], 5), np.float32), moving.sample(smoothed, flow)
+    return _register(fixed, moving.smoothed(blur), moving.from_frame, model.comparison, flow), flow
+
+
+@kernel
+def _register(
+    fixed: np.ndarray, moving: np.ndarray, from_frame: np.ndarray, tuned: settings.Comparison, flow: np.ndarray
+) -> np.ndarray:
+    """Refine `flow`, and return the moving pixels in the frame."""
+    padded, pixels = bordered(fixed, 1, True), sampled(moving, from_frame, flow)[0]
+    equations = np.empty((flow.shape[0], flow.shape[1], 5), np.float32)
     for _ in range(2):
         _normal_equations(padded, pixels, equations)
         moved = _solve(blurred(equations, tuned.refine_sigma_blocks), tuned.refine_damping, flow)
-        pixels = moving.sample(smoothed, flow)
+        pixels = sampled(moving, from_frame, flow)[0]
         if moved < tuned.refine_settled_px:
             break
-    return pixels, flow
+    return pixels
 
 
 @inlined
@@ -98,7 +105,7 @@ def _block_sums(padded: np.ndarray, moving: np.ndarray, row: int, column: int) -
     return values, gradients, (total(xf) - sx * sf, total(yf) - sy * sf, total(xm) - sx * sm, total(ym) - sy * sm)
 
 
-@kernel
+@inlined
 def _normal_equations(padded: np.ndarray, moving: np.ndarray, equations: np.ndarray) -> None:
     """For each block (xx, xy, yy, bx, by) of the least-squares shift, with the block's own gain and offset taken out.
 
@@ -115,7 +122,7 @@ def _normal_equations(padded: np.ndarray, moving: np.ndarray, equations: np.ndar
             equation[3], equation[4] = weight * (xf - gain * xm), weight * (yf - gain * ym)
 
 
-@kernel
+@inlined
 def _solve(equations: np.ndarray, damping: float, flow: np.ndarray) -> float:
     """Add each block's shift to the flow. Returns the root mean square of the shifts."""
     squares = 0.0

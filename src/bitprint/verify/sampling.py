@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitprint.images.resampling import can_stretch, stretched
-from bitprint.jit import f32, inlined, kernel
+from bitprint.jit import f32, inlined, kernel, shared
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, store
 
 BLOCK = WIDTH  # pixels; a frame's sides are whole blocks, and it is judged block by block
@@ -11,18 +11,16 @@ OFFSETS = np.arange(BLOCK, dtype=np.float32) / BLOCK + (0.5 / BLOCK - 0.5)  # of
 IDENTITY = np.eye(3)
 
 
+@shared
 def sampled(planes: np.ndarray, from_frame: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    """(n, h, w) float32 planes as they are in a frame. Past their edges, the edges are continued.
+    """(n, h, w) float32 planes of at least 2 x 2, as they are in a frame. Past their edges, the edges are continued.
 
     Args:
         from_frame: the homography to the planes. On both sides, places are measured from the top-left edge.
         flow: (rows, columns, 2) float32, added to the places of each of the frame's blocks, and blended between them.
     """
-    if min(planes.shape[1:]) < 2:
-        planes = np.pad(planes, ((0, 0), (0, 1), (0, 1)), "edge")
-    height, width = BLOCK * flow.shape[0], BLOCK * flow.shape[1]
-    pixels = np.empty((len(planes), height, width), np.float32)
-    _sample(planes, from_frame, flow, np.empty((2, BLOCK * width), np.float32), pixels)
+    pixels = np.empty((len(planes), BLOCK * flow.shape[0], BLOCK * flow.shape[1]), np.float32)
+    _sample(planes, from_frame, flow, pixels)
     return pixels
 
 
@@ -75,11 +73,11 @@ def _locate(homography: np.ndarray, flow: np.ndarray, row: int, xs: np.ndarray, 
 
 
 @kernel
-def _sample(
-    planes: np.ndarray, homography: np.ndarray, flow: np.ndarray, places: np.ndarray, pixels: np.ndarray
-) -> None:
+def _sample(planes: np.ndarray, homography: np.ndarray, flow: np.ndarray, pixels: np.ndarray) -> None:
     """Places and pixels have a loop each, since the CPU overlaps the turns of a short loop better."""
-    xs, ys = places[0], places[1]
+    if planes.shape[1] < 2 or planes.shape[2] < 2:
+        raise ValueError("there must be pixels to sample between")
+    xs, ys = np.empty(BLOCK * pixels.shape[2], np.float32), np.empty(BLOCK * pixels.shape[2], np.float32)
     for row in range(len(flow)):
         _locate(homography, flow, row, xs, ys)
         for k in range(len(planes)):

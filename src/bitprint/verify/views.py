@@ -28,13 +28,8 @@ class View:
     @classmethod
     def of(cls, colour: np.ndarray, tuned: settings.Overlay) -> Self:
         """Of planes that are already in the frame."""
-        grey = np.empty(colour.shape[1:], np.float32)
-        _mix_grey(colour.reshape(3, -1), grey.ravel())
-        band = blurred(grey, tuned.fine_sigma_px)
-        band -= blurred(grey, tuned.coarse_sigma_px)
-        power = averaged(band * band, tuned.surround_px)
-        _even_out(band.ravel(), power.ravel(), tuned.faint_share, tuned.grain_levels)
-        return cls(band, colour, power)
+        detail, contrast = _detail_of(colour, tuned)
+        return cls(detail, colour, contrast)
 
 
 def planes_of(rgb: np.ndarray) -> np.ndarray:
@@ -61,12 +56,23 @@ def _split(rgb: np.ndarray, planes: np.ndarray) -> None:
 
 
 @kernel
-def _mix_grey(colour: np.ndarray, grey: np.ndarray) -> None:
-    for k in range(len(grey)):
-        grey[k] = (colour[0, k] + colour[2, k]) * f32(0.25) + colour[1, k] * f32(0.5)
+def _detail_of(colour: np.ndarray, tuned: settings.Overlay) -> tuple[np.ndarray, np.ndarray]:
+    """A band of the grey, divided by its local contrast; and that contrast."""
+    plane = np.empty(colour.shape[1:], np.float32)
+    values, red, green, blue = plane.ravel(), colour[0].ravel(), colour[1].ravel(), colour[2].ravel()
+    for k in range(len(values)):
+        values[k] = (red[k] + blue[k]) * f32(0.25) + green[k] * f32(0.5)
+    detail = blurred(plane, tuned.fine_sigma_px)
+    band, shading = detail.ravel(), blurred(plane, tuned.coarse_sigma_px).ravel()
+    for k in range(len(values)):
+        band[k] -= shading[k]
+        values[k] = band[k] * band[k]
+    contrast = averaged(plane, tuned.surround_px)
+    _even_out(band, contrast.ravel(), tuned.faint_share, tuned.grain_levels)
+    return detail, contrast
 
 
-@kernel
+@inlined
 def _even_out(band: np.ndarray, power: np.ndarray, faint_share: float, grain: float) -> None:
     """Turn the band's local power into its contrast, and divide the band by that."""
     overall = f32(0)
