@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bitprint import Gallery
+from bitprint.forks import no_fork
 from bitprint.storage import catalogue
 
 
@@ -36,6 +37,17 @@ def test_a_change_is_seen_by_the_next_query(gallery, cover):
     assert gallery.recognize(cover(2)).best.label == "renamed"
     gallery.remove("renamed")
     assert gallery.recognize(cover(2)).best is None
+
+
+def test_a_change_through_another_connection_is_seen_by_the_next_query(cover, tmp_path):
+    with Gallery(tmp_path / "g") as writer:
+        writer.add(cover(0), "0")
+        with Gallery(tmp_path / "g", read_only=True) as reader:
+            for turn in range(4):
+                assert [reader.recognize(cover(0)).best.label for _ in range(2)] == [str(turn)] * 2
+                if turn % 2:
+                    no_fork.suspend_all()  # as before a fork; the log is deleted, and starts afresh
+                writer.edit(str(turn), rename=str(turn + 1))
 
 
 def test_only_the_latest_thumbnails_are_kept_and_no_copy(gallery, monkeypatch):

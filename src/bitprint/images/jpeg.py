@@ -42,10 +42,7 @@ def decode_quickly(data: bytes, size: tuple[int, int] = (0, 0), reduction: int =
     whole = data if data.endswith(END_MARKER) else data + END_MARKER
     width, height = -(-size[0] // reduction), -(-size[1] // reduction)
     try:
-        # In a reduced picture, the quicker and rougher transform touches only the chroma.
-        return simplejpeg.decode_jpeg(
-            whole, fastdct=reduction > 1, fastupsample=True, min_width=width, min_height=height
-        )
+        return simplejpeg.decode_jpeg(whole, fastupsample=True, min_width=width, min_height=height)
     except ValueError:
         return None
 

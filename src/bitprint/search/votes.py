@@ -151,13 +151,14 @@ def _tally(
 ) -> None:
     """Keep the best candidates, in order, in all but the last row of `best`. The last is for the one being scored."""
     end, upright, candidate = 0, math.cos(votes.upright_rad), best[-1]
-    while end < len(ballots) and len(best) > 1:
+    while end + votes.least_votes <= len(ballots) and len(best) > 1:
         first, owner, weight = end, ballots[end] >> VOTE_BITS + 8, 0.0
+        if ballots[first + votes.least_votes - 1] >> VOTE_BITS + 8 != owner or owner == 0:
+            end += 1
+            continue
         while end < len(ballots) and ballots[end] >> VOTE_BITS + 8 == owner:
             end, weight = end + 1, weight + _most_weight(ballots[end])
         count = min(end - first, MOST_VOTES)
-        if count < votes.least_votes or owner == 0:
-            continue
         prior = votes.artwork_weight if is_plain(neighbours[_voter(ballots[first])]) else 1.0
         as_seed = max(votes.same_spot_weight + votes.seed_weight - 1, 0) * _most_weight(ballots[first])
         if prior * max(votes.turned_weight, 1) * (weight + as_seed) < best[-2, SCORE]:  # even if all its votes agree
