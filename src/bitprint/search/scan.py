@@ -20,6 +20,7 @@ PADDING = 4 * ROWS  # words that must follow the last run, since rows are read 1
 PLACE_BITS = 16  # a key is a distance above a place in the buffer; a float32 holds it exactly
 USUAL_BLOCKS = 12  # that are listed for a run whatever its length; few have more
 MOST_BLOCKS = LENGTH * LONGEST_RUN // ROWS
+LEAD = 4  # descriptors by which the first word of a run is fetched ahead
 LINE = 8  # words in a cache line
 
 
@@ -58,7 +59,6 @@ def plan(starts: np.ndarray, rows: int, runs: np.ndarray, i: int, into: Buffers)
     """List the blocks of runs[i]. Past the last descriptor there are none."""
     count = 0
     for k in range(runs.shape[1] if i < len(runs) else 0):
-        prefetch(starts, runs[min(i + 1, len(runs) - 1), k])
         run = i64(runs[i, k])
         blocks = (min(span_of(starts, run, rows)[1], LONGEST_RUN) + ROWS - 1) // ROWS
         for first in range(0, blocks, USUAL_BLOCKS):
@@ -85,6 +85,9 @@ def measure(
     the next descriptor's blocks are fetched while this one's are read.
     """
     rows = (len(words) - PADDING) // stride
+    for k in range(runs.shape[1]):  # the first read from a page is the slowest, since its address must be looked up
+        prefetch(starts, runs[min(i + 2 * LEAD, len(runs) - 1), k])
+        prefetch(words, stride * span_of(starts, runs[min(i + LEAD, len(runs) - 1), k], rows)[0])
     plan(starts, rows, runs, i + 1, into)
     count, coming = into.blocks[i & 1, 0], into.blocks[~i & 1, 0]
     for number in range(max(count, coming)):
