@@ -120,6 +120,17 @@ def test_votes_give_the_reference_and_its_pose(references, tree, cover):
     assert best.target == pytest.approx(480 + best.source * 1j * 480 / 256, abs=3)
 
 
+@pytest.mark.parametrize("likeness", [MODEL.votes.distinct, MODEL.votes.family])
+def test_the_best_few_candidates_are_the_first_of_them_all(references, tree, cover, likeness):
+    index, photo = Index(tree, (Segment.build(tree, references, 4),), np.ones(25, bool)), points_of(cover(30))
+    neighbours = index.neighbours(photo.words, 4, MODEL.index)
+    everything = best_candidates(photo.frames, neighbours, 10**9, MODEL.votes, likeness)
+    assert len(everything) > 10
+    assert everything == sorted(everything, key=lambda candidate: -candidate.score)
+    for count in range(10):
+        assert best_candidates(photo.frames, neighbours, count, MODEL.votes, likeness) == everything[:count]
+
+
 def test_only_the_points_marked_for_it_are_filed(tree, cover):
     points = points_of(cover(0)).scaled(256 / 480)
     built = Segment.build(tree, [(1, points.to_bytes(100)), (2, points.to_bytes(0))], 16)

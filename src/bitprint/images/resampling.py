@@ -1,4 +1,4 @@
-"""Resizing pixels. Steps of under two have a kernel, which is three times as quick as OpenCV's."""
+"""Resizing pixels. Steps of under two have a kernel, which is two or three times as quick as OpenCV's."""
 
 import cv2
 import numpy as np

@@ -62,7 +62,7 @@ def shared(function: Step) -> Step:
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
     """A contiguous, read-only view. Numba compiles anew for each layout and flag, so shared arrays take this one."""
     view = np.ascontiguousarray(array, dtype).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

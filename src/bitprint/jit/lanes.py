@@ -1,8 +1,8 @@
 """Eight float32 values that a kernel treats as one, or sixteen where it has long rows to work along.
 
 The operations are LLVM's portable vector instructions: eight lanes are one AVX register, or two of SSE or NEON, and
-sixteen are one of AVX-512. `+ - * /` work between lanes of one width and numbers. Indices are flat, into contiguous
-arrays, and are not checked.
+sixteen are one of AVX-512. Only `taken` names x86 instructions, where there are any. `+ - * /` work between lanes of
+one width and numbers. Indices are flat, into contiguous arrays, and are not checked.
 """
 
 import operator
@@ -138,10 +138,9 @@ def shifted(_: Any, a: Any, b: Any) -> Any:
 
 def _loading(kind: Lanes, array: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if array.dtype == types.float32:
-            return builder.load(address(context, builder, array, *arguments, kind.vector), align=4)
-        place = address(context, builder, array, *arguments, ir.VectorType(BYTE, kind.width))
-        return builder.uitofp(builder.load(place, align=1), kind.vector)
+        stored = kind.vector if array.dtype == types.float32 else ir.VectorType(BYTE, kind.width)
+        values = builder.load(address(context, builder, array, arguments[0], arguments[1], stored), align=1)
+        return values if stored == kind.vector else builder.uitofp(values, kind.vector)
 
     return (kind(array, types.int64), emit) if array.dtype in (types.float32, types.uint8) else None
 

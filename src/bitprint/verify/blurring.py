@@ -11,7 +11,6 @@ from bitprint.jit.filters import RUN, weigh_runs
 @shared
 def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
     """(h, w) or (h, w, channels) float32 under a Gaussian that is cut off at a little over two sigmas."""
-    sigma = math.floor(100 * sigma + 0.5) / 100
     return _filtered(values, math.ceil(2.2 * sigma), sigma)
 
 

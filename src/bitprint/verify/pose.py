@@ -45,7 +45,7 @@ TURNS, REACH, FROM_U, FROM_V = range(3, EXPECTED_ROWS := 7)
 @dataclass(frozen=True)
 class Pose:
     """Attributes:
-    seed, warp: as in the kernel.
+    seed, warp: as `_refine` takes the one and leaves the other.
     photo, reference: (n,) indices of paired points.
     distance: (n,) their Hamming distances.
     miss: (n,) how far the homography leaves each pair apart, in patch widths.
