@@ -11,7 +11,7 @@ from bitprint.jit.filters import RUN, weigh_runs
 @shared
 def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
     """(h, w) or (h, w, channels) float32 under a Gaussian that is cut off at a little over two sigmas."""
-    return _filtered(values, math.ceil(2.2 * sigma), sigma)
+    return _filtered(values, math.ceil(2.2 * sigma), float(sigma))
 
 
 @shared
