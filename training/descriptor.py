@@ -6,12 +6,11 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.optim.lr_scheduler import LambdaLR
 
 from bitprint.features.descriptor import WEIGHTED_BITS
 from bitprint.features.gradients import CELLS, LENGTH
 from bitprint.model.network import Layer, Network
-from training.layers import layer_of
+from training.layers import Optimizer, layer_of, rescaled
 
 WIDTHS = LENGTH, 512, 256, 64  # of the inputs, the hidden layers and the embedding
 BITS = 256
@@ -19,7 +18,6 @@ GROUP, GROUPS = 128, 8  # a batch is several groups of pairs that look alike, wh
 TEMPERATURE = 0.065  # of the softmax, in units of the correlation between two descriptors' bits
 SHARPNESS = 1.0, 8.0  # of the tanh that stands in for the sign, at the start and at the end
 RATE, DECAY = 0.015, 0.01
-UNCLIPPED = 0.9999  # the share of each layer's inputs that stay under 1, where the quantised network clips them
 
 _ORDER = np.arange(LENGTH).reshape(CELLS, CELLS, -1)
 _MIRRORED = np.roll(_ORDER[::-1, :, ::-1], 1, axis=2)
@@ -40,11 +38,8 @@ def fit_descriptor(pairs: np.ndarray, steps: int) -> Network:
     network = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     frames = [nn.init.orthogonal_(torch.empty(WIDTHS[-1], WIDTHS[-1])) for _ in range(BITS // WIDTHS[-1])]
     planes = nn.Parameter(torch.cat(frames, 1))
-    optimizers = (
-        torch.optim.Muon([layer.weight for layer in layers], RATE, DECAY),
-        torch.optim.Adam([planes, *(layer.bias for layer in layers)], 2e-3),
-    )
-    schedules = [LambdaLR(one, lambda step: min((step + 1) / 50, 1 - step / steps)) for one in optimizers]
+    network.register_parameter("planes", planes)
+    optimizer = Optimizer(network, [layer.weight for layer in layers], RATE, DECAY, 2e-3, steps)
 
     def embedded(patches: torch.Tensor) -> torch.Tensor:
         with torch.autocast("cpu", torch.bfloat16):
@@ -60,32 +55,16 @@ def fit_descriptor(pairs: np.ndarray, steps: int) -> Network:
         sides = embedded(patches) @ functional.normalize(planes, dim=0)
         bits = torch.tanh(sharpness * WIDTHS[-1] ** 0.5 * 0.5 * sides)
         loss = _contrast(bits[:, 1], bits[:, 0]) + _contrast(sides[:, 1, :WEIGHTED_BITS], bits[:, 0, :WEIGHTED_BITS])
-        network.zero_grad()
-        planes.grad = None
-        loss.backward()
-        for part in (*optimizers, *schedules):
-            part.step()
+        optimizer.step(loss)
     last, normals = layer_of(layers[2]), functional.normalize(planes.detach(), dim=0).numpy()
     to_sides = Layer(last.weights @ normals, last.bias @ normals)
-    return _rescaled((layer_of(layers[0], mean, spread), layer_of(layers[1]), to_sides), sample)
+    return rescaled((layer_of(layers[0], mean, spread), layer_of(layers[1]), to_sides), sample)
 
 
 def _contrast(photos: torch.Tensor, pictures: torch.Tensor) -> torch.Tensor:
     """Each photo's patch should be nearer to its partner than to the other pictures' patches."""
     photos, pictures = (functional.normalize(side).bfloat16() for side in (photos, pictures))
     return functional.cross_entropy((photos @ (pictures.T / TEMPERATURE)).float(), torch.arange(len(photos)))
-
-
-def _rescaled(network: Network, values: np.ndarray) -> Network:
-    """The same function, with each hidden unit scaled to lie between 0 and 1, and at the precision that is saved."""
-    layers, scale = [], np.ones(values.shape[1])
-    for layer in network:
-        values = (values @ layer.weights + layer.bias).clip(0)
-        tops = np.quantile(values, UNCLIPPED, axis=0) + 1e-3 if layer is not network[-1] else np.ones(1)
-        table = (np.vstack([layer.bias, layer.weights * scale[:, None]]) / tops).astype(np.float16).astype(np.float32)
-        layers.append(Layer(table[1:], table[0]))
-        scale = tops
-    return tuple(layers)
 
 
 def _batches(rng: np.random.Generator, anchors: np.ndarray) -> list[np.ndarray]:

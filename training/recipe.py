@@ -15,12 +15,14 @@ import torch
 from benchmarks.sets import Data
 from bitprint.images import load
 from bitprint.model import Model
+from bitprint.model.network import Network
 from bitprint.parallel import core_count
 from bitprint.recognition.pairs import as_reference
+from training.affine import fit_affine
 from training.dense import dense_trial
 from training.descriptor import fit_descriptor
 from training.evidence import FIRST_GUESS, best_evidence, fit_evidence, fit_null
-from training.pairs import true_pairs
+from training.pairs import RingPairs, patch_pairs, ring_pairs, views_of
 from training.sameness import fit_sameness
 from training.styles import collection_trial
 from training.trials import Trials, references_of
@@ -33,8 +35,10 @@ FIRST_NULL_SEED = 10**6  # the null is fitted on other photos than the evidence 
 class Effort:
     """How much of each step there is."""
 
-    drawn_pictures: int = 3000
-    descriptor_steps: int = 9000
+    affine_pictures: int = 1000
+    affine_steps: int = 8000
+    descriptor_pictures: int = 4000
+    descriptor_steps: int = 14_000
     references: int = 10_000
     families: int = 7000
     rough_families: int = 2400
@@ -64,15 +68,17 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
             (keep / name).write_bytes(pickle.dumps(outcome))
         return outcome
 
-    model = Model((), *FIRST_GUESS, ())
-    pictures = range(effort.drawn_pictures)
-    descriptor = step(
-        "descriptor",
-        lambda: fit_descriptor(
-            np.concatenate(on_all_cores(lambda seed: true_pairs(seed, model), pictures)), effort.descriptor_steps
-        ),
-    )
-    model = replace(model, descriptor=descriptor)
+    def affine() -> Network:
+        pairs = on_all_cores(lambda seed: ring_pairs(views_of(seed), model), range(effort.affine_pictures))
+        return fit_affine(RingPairs(*map(np.concatenate, zip(*pairs, strict=True))), effort.affine_steps)
+
+    def descriptor() -> Network:
+        pairs = on_all_cores(lambda seed: patch_pairs(views_of(seed), model), range(effort.descriptor_pictures))
+        return fit_descriptor(np.concatenate(pairs), effort.descriptor_steps)
+
+    model = Model((), (), *FIRST_GUESS, ())
+    model = replace(model, affine=step("affine", affine))
+    model = replace(model, descriptor=step("descriptor", descriptor))
 
     listed = references_of(data, effort.references)
     references = step(

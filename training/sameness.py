@@ -6,12 +6,11 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.optim.lr_scheduler import LambdaLR
 
 from bitprint.model.network import Network
 from bitprint.verify.cells import CORRELATION, PHOTO_EDGES, REFERENCE_EDGES, SEEN, VALUES
 from bitprint.verify.comparison import CHANGED, CHANNELS, DILATIONS, Layers
-from training.layers import layer_of
+from training.layers import Optimizer, layer_of
 from training.observing import UNKNOWN, Compared
 
 BATCH, RATE, DECAY = 32, 0.02, 0.02
@@ -88,19 +87,11 @@ def fit_sameness(examples: list[Compared], epochs: int) -> Network:
     rng, summaries = np.random.default_rng(0), np.array([example.summary for example in examples])
     cells = np.concatenate([example.values.reshape(-1, VALUES)[::50] for example in examples[::10]]) / np.float32(127)
     network = Sameness(*(np.array([table.mean(0), table.std(0) + 0.05]) for table in (cells, summaries)))
-    # Muon, which is for the weights of hidden layers only, needs far fewer epochs than Adam.
     hidden = [layer.weight for layer in network.children() if layer.out_features == CHANNELS]
-    others = [parameter for parameter in network.parameters() if not any(parameter is one for one in hidden)]
-    optimizers = torch.optim.Muon(hidden, RATE, DECAY), torch.optim.Adam(others, 4e-3)
-    steps = epochs * -(-len(examples) // BATCH)
-    schedules = [LambdaLR(one, lambda step: min((step + 1) / 50, 1 - step / steps)) for one in optimizers]
+    optimizer = Optimizer(network, hidden, RATE, DECAY, 4e-3, epochs * -(-len(examples) // BATCH))
     for _ in range(epochs):
         for batch in _batches(rng, examples):
-            network.zero_grad()
-            _loss(network, batch, *_stacked(rng, batch)).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 2)
-            for part in (*optimizers, *schedules):
-                part.step()
+            optimizer.step(_loss(network, batch, *_stacked(rng, batch)), longest_gradient=2)
     return network.as_network()
 
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from bitprint.features.affine import AXES, X, Y
 from bitprint.jit import inlined, kernel
 from bitprint.jit.bits import prefetch
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, root, splat, store, total
 
 SIDE = 16  # gradients along a patch; the samples reach one further on each side
 SAMPLES = SIDE + 2
-SPACING = 1.15  # level pixels between samples
-PATCH = SAMPLES * SPACING  # the patch's width in level pixels
-REACH = 13  # level pixels from a point, within which a turned patch lies
+SPACING = 1.45  # level pixels between samples
+PATCH = 20.7  # level pixels: the width of the middle of a patch, which has most of its weight, and so the size of a point
+REACH = 15  # level pixels from a point, within which a turned patch lies
 CELLS = 4
 LENGTH = CELLS * CELLS * WIDTH
 # A gradient g adds max(0, g . d - OVERLAP |g|) to direction d: it reaches 60 degrees each way, with no arctangent.
@@ -37,11 +38,11 @@ def _prefetch_patch(level: np.ndarray, x: int, y: int) -> None:
 
 
 @inlined
-def _sample(level: np.ndarray, x: float, y: float, angle: float, patch: np.ndarray) -> None:
-    cos, sin = math.cos(angle), math.sin(angle)
+def _sample(level: np.ndarray, frame: np.ndarray, patch: np.ndarray) -> None:
+    x, y, a, b, c, d = frame[X], frame[Y], frame[AXES], frame[AXES + 1], frame[AXES + 2], frame[AXES + 3]
     for k in range(0, len(patch), WIDTH):
         u, v = load(ALONG, k), load(ACROSS, k)
-        store(patch, k, bilinear(level, x + u * cos - v * sin, y + u * sin + v * cos))
+        store(patch, k, bilinear(level, x + u * a + v * c, y + u * b + v * d))
 
 
 @inlined
@@ -96,13 +97,13 @@ def _pool_columns(rows: np.ndarray, pooled: np.ndarray, start: int) -> float:
 
 @kernel
 def pool_gradients(level: np.ndarray, frames: np.ndarray, pooled: np.ndarray, energy: np.ndarray) -> None:
-    """For (n, 3) frames, fill (n, 128) `pooled` with the roots of histograms that sum to 1, and (n,) `energy`."""
+    """For n affine frames, fill (n, 128) `pooled` with the roots of histograms that sum to 1, and (n,) `energy`."""
     patch, gradients = np.empty(len(ALONG), np.float32), np.empty((3, SIDE * SIDE), np.float32)
     rows = np.empty((SIDE, CELLS * WIDTH), np.float32)
     for i in range(len(frames)):
         following = frames[min(i + 1, len(frames) - 1)]
-        _prefetch_patch(level, int(following[0]), int(following[1]))
-        _sample(level, frames[i, 0], frames[i, 1], frames[i, 2], patch)
+        _prefetch_patch(level, int(following[X]), int(following[Y]))
+        _sample(level, frames[i], patch)
         _differentiate(patch, gradients)
         _pool_rows(gradients, rows)
         energy[i] = _pool_columns(rows, pooled, i * LENGTH)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from bitprint.features import affine
 from bitprint.features.descriptor import to_words
 from bitprint.features.gradients import LENGTH, PATCH, pool_gradients
 from bitprint.features.keypoints import ANGLE, OCTAVE, Keypoints
-from bitprint.features.orientation import orient
 from bitprint.features.peaks import find_peaks
 from bitprint.features.smoothing import smooth
 from bitprint.images import Picture, fit_size, resize
@@ -24,6 +24,26 @@ STEP = math.sqrt(2)  # between levels; a patch still matches one that is half a 
 SMALLEST_SIDE = 20  # a level narrower than a patch describes nothing
 SMALLEST_EXTENT = 26
 LEAST_GAMMA = 0.4  # a steeper curve would raise only noise
+
+
+class Peaks(NamedTuple):
+    """Keypoints before they have frames.
+
+    Attributes:
+        frames, rings: as `affine.sample_rings` leaves them.
+        steps: (n, 2), the picture's pixels to one of each point's level.
+        levels: the pixels of each level, from the coarsest on, and which of the points are its own.
+    """
+
+    frames: np.ndarray
+    rings: np.ndarray
+    steps: np.ndarray
+    levels: list[tuple[np.ndarray, slice]]
+
+    @property
+    def points(self) -> np.ndarray:
+        """(n, 2), in the picture's pixels."""
+        return (self.frames[:, :2] + 0.5) * self.steps - 0.5
 
 
 class Patches(NamedTuple):
@@ -76,26 +96,32 @@ class Pyramid:
 
     def measure(self, count: int, finest: int = 0, most_levels: int = 99) -> Patches:
         """As `describe`, before the bits."""
+        peaks = self.sample(count, finest, most_levels)
+        frames, steps = peaks.frames, peaks.steps
+        affine.fit_frames(peaks.rings, self.model.affine, frames)
+        pooled, energy = np.empty((len(frames), LENGTH), np.float32), np.empty(len(frames), np.float32)
+        for level, rows in peaks.levels:
+            pool_gradients(level, frames[rows], pooled[rows], energy[rows])
+        scales, counts = PATCH * np.sqrt(steps[:, 0] * steps[:, 1]), [rows.stop - rows.start for _, rows in peaks.levels]
+        return Patches(peaks.points, scales, frames[:, affine.ANGLE].copy(), energy, pooled, counts)
+
+    def sample(self, count: int, finest: int = 0, most_levels: int = 99) -> Peaks:
+        """As `describe`, before the frames."""
         levels = list(itertools.islice(self._levels_from(finest), most_levels))
-        done, ratio = 0, self.model.detector.coarser_level_share
+        done, ratio, taken = 0, self.model.detector.coarser_level_share, []
         room = min(count, sum(len(level.peaks) for level in levels))
-        frames, pooled, energy = (np.empty(shape, np.float32) for shape in ((room, 3), (room, LENGTH), room))
-        steps, counts = np.empty((room, 2), np.float32), []
+        frames, rings, steps = (np.empty((room, width), np.float32) for width in (affine.COLUMNS, affine.SAMPLES, 2))
         for depth in reversed(range(len(levels))):  # from the coarsest, so that what one cannot use passes to the next
             level = levels[depth]
             share = ratio**depth * (1 - ratio) / (1 - ratio ** (depth + 1))
             peaks = level.peaks[level.taken : max(0, round(count * share))]
             new = slice(done, done := done + len(peaks))
-            orient(level.pixels, peaks, self.model.detector, frames[new])
-            pool_gradients(level.pixels, frames[new], pooled[new], energy[new])
+            affine.sample_rings(level.pixels, peaks, self.model.detector, frames[new], rings[new])
             steps[new] = self.picture.size[0] / level.pixels.shape[1], self.picture.size[1] / level.pixels.shape[0]
             level.taken += len(peaks)
             count -= level.taken
-            counts.append(len(peaks))
-        frames, steps = frames[:done], steps[:done]
-        scales = PATCH * np.sqrt(steps[:, 0] * steps[:, 1])
-        points = (frames[:, :2] + 0.5) * steps - 0.5
-        return Patches(points, scales, frames[:, 2].copy(), energy[:done], pooled[:done], counts)
+            taken.append((level.pixels, new))
+        return Peaks(frames[:done], rings[:done], steps[:done], taken)
 
     def _brightened(self, grey: np.ndarray) -> np.ndarray:
         """A dark picture under a gamma curve. The first level that is made sets the curve for all."""

@@ -13,16 +13,18 @@ from bitprint.model.network import Layer, Network
 from bitprint.model.passes import Passes
 
 FITTED_FILE = Path(__file__).with_name("fitted.npz")
-NETWORKS = {"descriptor": np.float16, "evidence": np.float32, "sameness": np.float32}  # and how each is saved
+# Each with the precision that it is saved at.
+NETWORKS = {"affine": np.float16, "descriptor": np.float16, "evidence": np.float32, "sameness": np.float32}
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """All that recognition runs on. To try another, change a field with `dataclasses.replace`.
 
-    The first four are fitted by `python -m training`. The others are tuned settings, each for one stage.
+    The first five are fitted by `python -m training`. The others are tuned settings, each for one stage.
 
     Attributes:
+        affine: the pixels on rings around a keypoint to the frame of its patch.
         descriptor: a patch's 128 pooled gradients to 256 values, whose signs are its bits.
         evidence: an alignment's `Measurements` to the log odds that it is no chance alignment.
         null: the law of that evidence for photos that show no reference.
@@ -31,6 +33,7 @@ class Model:
         fingerprint: equal for two models only if they describe references alike.
     """
 
+    affine: Network = field(repr=False)
     descriptor: Network = field(repr=False)
     evidence: Network = field(repr=False)
     null: tuned.Null
@@ -50,12 +53,12 @@ class Model:
     colour: tuned.Colour = tuned.Colour()
     rivals: tuned.Rivals = tuned.Rivals()
     twins: tuned.Twins = tuned.Twins()
-    version: int = 3
+    version: int = 4
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:
         digest = hashlib.sha256(repr((self.detector, self.artwork, self.references)).encode())
-        for layer in self.descriptor:
+        for layer in self.affine + self.descriptor:
             digest.update(np.ascontiguousarray(layer.weights, np.float32).data)
         object.__setattr__(self, "fingerprint", digest.hexdigest()[:16])
 

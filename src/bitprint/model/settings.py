@@ -17,12 +17,11 @@ class Null(NamedTuple):
 class Detector(NamedTuple):
     """Finding keypoints."""
 
-    edge_penalty: float = 0.04  # times the Hessian's trace squared: a ridge has a large trace and no fixed place
+    edge_penalty: float = 0.06  # times the Hessian's trace squared: a ridge has a large trace and no fixed place
     least_response: float = 0.02  # low enough for dim paintings, and above JPEG noise
     darkest_median_levels: float = 120  # a darker picture is brightened to this by a gamma curve, so shadows get points
     cell_px: int = 40  # within a cell, the k-th strongest point's response is divided by k^1.5
-    coarser_level_share: float = 0.637  # a level's points against the next finer one's: more than its area would get
-    orientation_radius_px: float = 7.5  # at which the window of gradients that vote for the angle falls to nothing
+    coarser_level_share: float = 0.67  # a level's points against the next finer one's: more than its area would get
 
 
 class Artwork(NamedTuple):
