@@ -1,7 +1,8 @@
-"""Make the whole model: the descriptor, the evidence and its null, and the comparison. It needs the "training" extra.
+"""Make the whole model: the affine frames, the descriptor, the evidence and its null, and the comparison.
 
+It needs the "training" extra.
 DATA and POOLS are laid out as benchmarks/sets.py describes, and only their part that may be fitted on is read.
-The same folders give the same bytes on one machine. If the descriptor changes, raise `Model.version`.
+The same folders give the same bytes on one machine. If the frames or the descriptor change, raise `Model.version`.
 """
 
 import argparse

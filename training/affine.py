@@ -1,6 +1,6 @@
 """The network that gives a keypoint its affine frame. It learns from drawn pictures alone.
 
-No frame is prescribed. The network is rewarded when the frames that it gives one point in two views cover the same marks.
+No frame is prescribed. The network is rewarded when its frames of one point in two views cover the same marks.
 Its weights are shared between the 16 directions, so that it treats them alike.
 """
 

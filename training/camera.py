@@ -81,7 +81,7 @@ def _bend(rng: np.random.Generator, plane: np.ndarray, picture: Size, surface: s
     x, y, size = plane[..., 0], plane[..., 1], plane.shape[1::-1]
     shade = np.ones_like(x)
     if surface == "bottle":
-        radius = picture[0] / rng.uniform(1.2, 3.6)
+        radius = picture[0] / rng.uniform(1.2, 6 if rng.random() < 0.4 else 3.6)  # a label may go all the way round
         angle = np.arcsin((x / radius).clip(-1, 1))
         y = y + rng.uniform(-0.3, 0.3) * radius * (1 - np.cos(angle))
         x = np.where(abs(x) < radius, radius * angle + rng.uniform(-0.1, 0.1) * picture[0], np.sign(x) * picture[0])

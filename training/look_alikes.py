@@ -15,6 +15,7 @@ from training.pictures import grid_of, ink_of, ink_on, lettered, smooth_noise
 # Type sizes as shares of a design's extent. One changed letter of the first size makes another item, and so does a
 # whole line of the second. Under the third, a few letters are small print, such as a serial number.
 LETTER, LINE, SMALL_PRINT = 0.075, 0.045, 0.034
+SIBLINGS = {"text": 0.27, "window": 0.19, "colour": 0.27, "banner": 0.08, "patch": 0.05, "sequel": 0.05, "layout": 0.09}
 
 
 def difference(first: np.ndarray, second: np.ndarray, levels: int = 28) -> np.ndarray:
@@ -25,7 +26,7 @@ def difference(first: np.ndarray, second: np.ndarray, levels: int = 28) -> np.nd
 
 def sibling(rng: np.random.Generator, design: Design, art: Artist, plain: bool) -> np.ndarray | None:
     """Another item on the design, or None if this try found no way to make one. `plain` artwork comes in any ink."""
-    kind = rng.choice(["text", "window", "colour", "banner", "patch", "sequel"], p=[0.3, 0.22, 0.28, 0.09, 0.06, 0.05])
+    kind = rng.choice(list(SIBLINGS), p=list(SIBLINGS.values()))
     if design.windows and not design.captions:
         kind = "window"
     if kind == "sequel" and design.captions and not plain:
@@ -39,6 +40,8 @@ def sibling(rng: np.random.Generator, design: Design, art: Artist, plain: bool) 
         return recoloured(rng, ((_reworded(rng, design) if rng.random() < 0.3 else None) or design).pixels)
     if kind == "banner":
         return _sharing_a_part(rng, design.pixels, art)
+    if kind == "layout" and not plain:
+        return rearranged(rng, design.pixels)
     if kind == "patch" and not plain:
         return overprinted(rng, design.pixels)
     changed = _reworded(rng, design)
@@ -91,6 +94,17 @@ def overprinted(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray | No
                 wiped, [Caption(text, (left + span / 2, top + line / 2), line, int(rng.integers(99)), tuple(ink))]
             )
     return None
+
+
+def rearranged(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray | None:
+    """In the same colours, with other things in a third to two thirds of it, as the packs of one brand have."""
+    size = pixels.shape[1::-1]
+    moving = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.normal(0, 10), rng.uniform(0.8, 1.3))
+    moving[:, 2] += rng.choice([-1, 1], 2) * rng.uniform(0.06, 0.2, 2) * size
+    moved = cv2.warpAffine(pixels, moving, size, borderMode=cv2.BORDER_REFLECT)[:, :: rng.choice([1, -1])]
+    hills = smooth_noise(rng, size, rng.uniform(3, 5))[..., 0]
+    other = _blended(pixels, moved, (12 * (hills - np.quantile(hills[::8, ::8], rng.uniform(0.33, 0.67)))).clip(0, 1))
+    return other if difference(pixels, other).mean() > 0.15 else None
 
 
 def _sharing_a_part(rng: np.random.Generator, pixels: np.ndarray, art: Artist) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the affine frames and the descriptor learn from: the same points in a drawn picture and in simulated photos of it."""
+"""What the frames and the descriptor learn from: the same points in a drawn picture and in simulated photos of it."""
 
 import math
 from typing import NamedTuple
@@ -52,7 +52,9 @@ def views_of(seed: int) -> Views:
     for harshness in np.sort(rng.random(PHOTOS_A_PICTURE))[::-1]:
         inked = in_other_inks(rng, picture) if plain and rng.random() < 0.5 else _relit(rng, picture)
         shot = photograph(rng, inked, ground, rng.uniform(230, 480), harshness)
-        shots.append(Shot(shot.jpeg, cv2.resize(shot.source, fit_size(PHOTO, 1 / STRIDE), interpolation=cv2.INTER_AREA)))
+        shots.append(
+            Shot(shot.jpeg, cv2.resize(shot.source, fit_size(PHOTO, 1 / STRIDE), interpolation=cv2.INTER_AREA))
+        )
     return Views(reference, shots)
 
 
@@ -106,7 +108,10 @@ def _carried_back(source: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, n
 
     def at(dx: float, dy: float) -> np.ndarray:
         places = ((np.vstack([points, (0, 0)]) + (dx, dy) + 0.5) / STRIDE - 0.5).astype(np.float32)  # never empty
-        return cv2.remap(source, places[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0, :-1] @ [1, 1j]
+        return cv2.remap(source, places[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0, :-1] @ [
+            1,
+            1j,
+        ]
 
     across, down = (at(2, 0) - at(-2, 0)) / 4, (at(0, 2) - at(0, -2)) / 4
     return at(0, 0), (across - 1j * down) / 2, (across + 1j * down) / 2

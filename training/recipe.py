@@ -16,6 +16,7 @@ from benchmarks.sets import Data
 from bitprint.images import load
 from bitprint.model import Model
 from bitprint.model.network import Network
+from bitprint.model.settings import CloserLook
 from bitprint.parallel import core_count
 from bitprint.recognition.pairs import as_reference
 from training.affine import fit_affine
@@ -76,7 +77,7 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
         pairs = on_all_cores(lambda seed: patch_pairs(views_of(seed), model), range(effort.descriptor_pictures))
         return fit_descriptor(np.concatenate(pairs), effort.descriptor_steps)
 
-    model = Model((), (), *FIRST_GUESS, ())
+    model = Model((), (), *FIRST_GUESS, (), closer_look=CloserLook(largest_p_value=0))  # it has no comparison yet
     model = replace(model, affine=step("affine", affine))
     model = replace(model, descriptor=step("descriptor", descriptor))
 
@@ -108,6 +109,7 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
 
     # Hard negatives: the absent posters that a first fit takes for something.
     trials.model = trials.large.model = with_evidence("first evidence")
+    observed += step("mirrored", lambda: on_all_cores(trials.mirrored, range(2 * len(trials.labelled))))
     posters = range(effort.turns_of_posters * len(trials.absent))
     observed += step("posters", lambda: on_all_cores(trials.absent_poster, posters))
     observed += step(
@@ -115,7 +117,8 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
     )
     model = with_evidence("evidence")
     examples = [one for _, comparisons in observed for one in comparisons]
-    return replace(model, sameness=step("sameness", lambda: fit_sameness(examples, effort.sameness_epochs)))
+    sameness = step("sameness", lambda: fit_sameness(examples, effort.sameness_epochs))
+    return replace(model, sameness=sameness, closer_look=CloserLook())
 
 
 _job: list[Any] = []  # what forked workers inherit, since a closure over a gallery cannot be sent to them

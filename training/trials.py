@@ -23,9 +23,11 @@ from training.studio import Studio
 
 Observed = tuple[list[Tested], list[Compared]]
 REAL_WEIGHT = 2  # real photos are fewer than simulated ones, and are what matters
-WORTH_COMPARING = 0.02  # the p-value under which an alignment becomes an example for the comparison
+WORTH_COMPARING = 0.04  # the p-value under which an alignment becomes an example for the comparison
 HARD = 0.2  # and under which a chance alignment is one that the evidence has more to learn from
 COPY_AGREEMENT = 0.8  # cards that share only their frame have less
+SHARED_RARITY = 10  # of an alignment whose two sides do have something in common
+SERIES_PHOTOS = 8
 SMALL_GALLERIES = 1, 1, 1, 1, 3, 10, 30, 100, 100, 300
 
 
@@ -91,6 +93,18 @@ class Trials:
         ]
         return tests, comparisons
 
+    def mirrored(self, seed: int) -> Observed:
+        """A real photo's mirror image against the rest of its set. One street or one shelf is much like another."""
+        rng, query = np.random.default_rng([seed, 9]), self.labelled[seed % len(self.labelled)]
+        others = [reference for reference in self.kinds[query.kind] if not query.is_right(reference[0])]
+        photo = load(load(_spoilt(rng, load(query.read()))).rgb()[:, ::-1], "rgb")
+        found = (
+            [one for one in hypotheses(photo, self._catalogue(others)) if not one.appearance.plain] if others else []
+        )
+        found = [one for one in found if one.alignment.inliers.rarity < SHARED_RARITY]  # symmetrical things align truly
+        best = _strongest(found, 1, HARD)
+        return [tested(one, False) for one in found], [compared(one, False, "unrelated", self.model) for one in best]
+
     def _siblings(
         self, picture: Picture, right: Hypothesis, query: Query, own: list[tuple[str, Prepared]]
     ) -> list[Compared]:
@@ -153,7 +167,7 @@ class Trials:
     def unrelated(self, seed: int, passes: int | None = USUAL_PASSES) -> Observed:
         """A picture that shows no reference. What aligns with it well is also an example of another item."""
         rng = np.random.default_rng([seed, 6])
-        photo, kind = self._stranger(rng)
+        photo, kind, is_poster = self._stranger(rng)
         gallery = self.large
         if kind or rng.random() < 0.5:
             source = (
@@ -164,7 +178,9 @@ class Trials:
             gallery = self._catalogue(_sample(rng, source, int(rng.choice(SMALL_GALLERIES))))
         found = list(hypotheses(load(photo), gallery, passes))
         best = [] if any(map(_is_copy, found)) else _strongest(found, 1, WORTH_COMPARING)
-        return [tested(one, False) for one in found], [compared(one, False, "unrelated", self.model) for one in best]
+        in_series = is_poster and any(one.alignment.inliers.rarity > SHARED_RARITY for one in found)  # so no chance
+        tests = [] if in_series else [tested(one, False) for one in found]
+        return tests, [compared(one, False, "unrelated", self.model) for one in best]
 
     def absent_poster(self, seed: int) -> Observed:
         """Each absent poster in turn, and then each one's mirror image: faces, series and typefaces align by chance."""
@@ -174,18 +190,34 @@ class Trials:
         best = [] if any(map(_is_copy, found)) else _strongest(found, 2, HARD / 2)
         # Some posters share a reference's artwork. Mirror images never do, so only they teach what chance is.
         tests = [tested(one, False) for one in found if turn % 2]
-        return tests, [compared(one, False, "unrelated", self.model) for one in best]
+        comparisons = [compared(one, False, "unrelated", self.model) for one in best]
+        if best and not turn % 2 and best[0].alignment.inliers.rarity > SHARED_RARITY:
+            comparisons += self._series(np.random.default_rng([seed, 10]), pixels, best[0].alignment.id)
+        return tests, comparisons
 
-    def _stranger(self, rng: np.random.Generator) -> tuple[bytes, str]:
-        """A photo and, if it is a labelled one, its set, which the gallery must then leave out."""
+    def _series(self, rng: np.random.Generator, other: np.ndarray, reference_id: int) -> list[Compared]:
+        """Simulated photos of a reference, and of another poster of its series."""
+        reference, comparisons = self.references[reference_id - 1], []
+        catalogue, own = self._catalogue([reference]), load(reference[1].jpeg).rgb()
+        for same in np.arange(SERIES_PHOTOS) % 3 == 2:
+            size = (480, 640)
+            ground = self.studio.ground(rng, size)
+            shot = photograph(rng, own if same else other, ground, rng.uniform(250, 480), 0.6 * rng.random(), "flat")
+            best = _strongest(list(hypotheses(load(shot.jpeg), catalogue, 2)), 1, WORTH_COMPARING)
+            comparisons += [compared(one, bool(same), "drawn", self.model) for one in best]
+        return comparisons
+
+    def _stranger(self, rng: np.random.Generator) -> tuple[bytes, str, bool]:
+        """A photo; its set if it is a labelled one, which the gallery must leave out; and whether it shows a poster."""
         kind, query = rng.random(), self.photos[rng.integers(len(self.photos))]
         if kind < 0.15:
-            return _spoilt(rng, load(query.read())), query.kind
+            return _spoilt(rng, load(query.read())), query.kind, False
         if kind < 0.4 and self.studio.grounds:
             sheet = load(self.studio.grounds[rng.integers(len(self.studio.grounds))]).rgb()
-            return _spoilt(rng, load(sheet[:, :: rng.choice([1, -1])], "rgb")), ""
-        item = load(self.absent[rng.integers(len(self.absent))]).rgb() if kind < 0.9 and self.absent else _drawn(rng)
-        return encode_jpeg(item) if rng.random() < 0.6 else self.studio.shoot(rng, item).jpeg, ""
+            return _spoilt(rng, load(sheet[:, :: rng.choice([1, -1])], "rgb")), "", False
+        is_poster = kind < 0.9 and bool(self.absent)
+        item = load(self.absent[rng.integers(len(self.absent))]).rgb() if is_poster else _drawn(rng)
+        return encode_jpeg(item) if rng.random() < 0.6 else self.studio.shoot(rng, item).jpeg, "", is_poster
 
     def _gallery_with(self, rng: np.random.Generator, reference: tuple[str, Prepared]) -> MemoryCatalogue:
         if rng.random() < 0.7:

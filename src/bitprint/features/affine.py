@@ -40,7 +40,9 @@ def _prefetch_rings(level: np.ndarray, key: int) -> None:
 
 
 @kernel
-def sample_rings(level: np.ndarray, peaks: np.ndarray, detector: Detector, frames: np.ndarray, rings: np.ndarray) -> None:
+def sample_rings(
+    level: np.ndarray, peaks: np.ndarray, detector: Detector, frames: np.ndarray, rings: np.ndarray
+) -> None:
     """For n of a smoothed level's peaks, fill the X and Y of `frames`, and (n, 128) `rings` with evened samples."""
     for i in range(len(peaks)):
         _prefetch_rings(level, peaks[min(i + 1, len(peaks) - 1)])

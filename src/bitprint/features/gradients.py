@@ -13,7 +13,7 @@ from bitprint.jit.lanes import WIDTH, bilinear, larger, load, root, splat, store
 SIDE = 16  # gradients along a patch; the samples reach one further on each side
 SAMPLES = SIDE + 2
 SPACING = 1.45  # level pixels between samples
-PATCH = 20.7  # level pixels: the width of the middle of a patch, which has most of its weight, and so the size of a point
+PATCH = 20.7  # a point's size in level pixels: the width of the middle of its patch, which has most of the weight
 REACH = 15  # level pixels from a point, within which a turned patch lies
 CELLS = 4
 LENGTH = CELLS * CELLS * WIDTH

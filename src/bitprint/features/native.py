@@ -90,11 +90,11 @@ class Pyramid:
         self._levels: dict[int, Level] = {}
         self._median: int | None = None
 
-    def describe(self, count: int, finest: int = 0, most_levels: int = 99) -> Keypoints:
+    def describe(self, count: int, finest: int = 0, most_levels: int | None = None) -> Keypoints:
         """The points that bring the total on levels `finest` and up to `count`."""
         return self.measure(count, finest, most_levels).keypoints(self.model)
 
-    def measure(self, count: int, finest: int = 0, most_levels: int = 99) -> Patches:
+    def measure(self, count: int, finest: int = 0, most_levels: int | None = None) -> Patches:
         """As `describe`, before the bits."""
         peaks = self.sample(count, finest, most_levels)
         frames, steps = peaks.frames, peaks.steps
@@ -102,10 +102,11 @@ class Pyramid:
         pooled, energy = np.empty((len(frames), LENGTH), np.float32), np.empty(len(frames), np.float32)
         for level, rows in peaks.levels:
             pool_gradients(level, frames[rows], pooled[rows], energy[rows])
-        scales, counts = PATCH * np.sqrt(steps[:, 0] * steps[:, 1]), [rows.stop - rows.start for _, rows in peaks.levels]
+        scales = PATCH * np.sqrt(steps[:, 0] * steps[:, 1])
+        counts = [rows.stop - rows.start for _, rows in peaks.levels]
         return Patches(peaks.points, scales, frames[:, affine.ANGLE].copy(), energy, pooled, counts)
 
-    def sample(self, count: int, finest: int = 0, most_levels: int = 99) -> Peaks:
+    def sample(self, count: int, finest: int = 0, most_levels: int | None = None) -> Peaks:
         """As `describe`, before the frames."""
         levels = list(itertools.islice(self._levels_from(finest), most_levels))
         done, ratio, taken = 0, self.model.detector.coarser_level_share, []

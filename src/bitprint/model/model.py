@@ -49,6 +49,7 @@ class Model:
     inliers: tuned.Inliers = tuned.Inliers()
     retry: tuned.Retry = tuned.Retry()
     overlay: tuned.Overlay = tuned.Overlay()
+    closer_look: tuned.CloserLook = tuned.CloserLook()
     comparison: tuned.Comparison = tuned.Comparison()
     colour: tuned.Colour = tuned.Colour()
     rivals: tuned.Rivals = tuned.Rivals()

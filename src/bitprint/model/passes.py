@@ -13,7 +13,8 @@ class Pass(NamedTuple):
     tested: int  # alignments tested for chance
     least_score: float  # of a candidate that is worth a pose; an early pass leaves weak ones to a later one
     least_rarity: float  # of an alignment's inliers, for it to be worth a test
-    most_levels: int = 99  # from the finest on; the coarsest have few points, and cost as many calls as any
+    slanted_points: int = 0  # further ones, from a squashed copy of the photo
+    most_levels: int | None = None  # from the finest on; the coarsest have few points, and cost as many calls as any
     most_enlargement: float = 1.5  # of the levels below 0; past it there is only blur to describe
     lone_only: bool = False  # give up unless one candidate stands alone and most of its detail agrees
     retries: bool = False  # if nothing is named, try the best family's candidate, and straighten the nearest miss
@@ -51,7 +52,15 @@ class Passes(NamedTuple):
         final_log_odds=0.0,
     )
     full: Pass = Pass(
-        finest_level=-2, points=1000, probes=7, candidates=8, tested=3, least_score=0.6, least_rarity=1.6, retries=True
+        finest_level=-2,
+        points=850,
+        slanted_points=220,
+        probes=7,
+        candidates=8,
+        tested=3,
+        least_score=0.6,
+        least_rarity=1.6,
+        retries=True,
     )
     # For large photos, in which a readable object can be small.
     deep: Pass = Pass(
@@ -84,6 +93,9 @@ class Passes(NamedTuple):
     twins: Pass = Pass(
         finest_level=-1, points=500, probes=6, candidates=16, tested=16, least_score=1.2, least_rarity=4.0
     )
+    # A label on a bottle, a carton or a street front is mostly turned about its upright axis, and so looks narrow.
+    slanted_shares: tuple[float, float] = (0.9, 0.45)  # the squashed copy's width and height, of the finest level's
+    slanted_levels: int = 2
     base_extent_px: float = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one level larger
     decoded_share: float = 0.7  # of a level's resolution that its pixels need, since its blur removes the rest
     longest_side_px: float = 2000  # of level 0, for a panorama

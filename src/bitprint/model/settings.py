@@ -208,6 +208,15 @@ class Overlay(NamedTuple):
     clear_agreement_share: float = 0.65  # with this much of its detail agreeing, a lone candidate needs no rivals
 
 
+class CloserLook(NamedTuple):
+    """A doubtful alignment gains evidence if the comparison takes it for the item, as few chance alignments are."""
+
+    largest_p_value: float = 0.03
+    smallest_p_value: float = 1e-5  # under this there is no doubt
+    neutral_log_odds: float = -1.0  # of being the same item; the evidence gains what it has over this
+    most_evidence: float = 3.0
+
+
 class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 

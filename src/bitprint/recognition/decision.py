@@ -73,7 +73,8 @@ def decide(query: Query, first: Hypothesis, alone: bool = False) -> Decision:
 
 def claim_of(query: Query, hypothesis: Hypothesis, p_value: float) -> Claim:
     """Ask whether the object is the hypothesis's reference."""
-    comparison, alignment = compare(hypothesis.overlay, hypothesis.appearance, query.model), hypothesis.alignment
+    alignment = hypothesis.alignment
+    comparison = hypothesis.comparison or compare(hypothesis.overlay, hypothesis.appearance, query.model)
     outlines = np.array([project(alignment.homography, outline) for outline in comparison.differences])
     log_odds = comparison.log_odds
     if _is_glimpse(hypothesis.appearance, query.model.comparison):

@@ -1,7 +1,8 @@
 """The first question: could a photo that shows no reference align this well with one?
 
 A small network turns the measurements into evidence: the log odds that the alignment is no chance one. A look-alike's
-alignment is no chance either; telling it from the item is the second question.
+alignment is no chance either; telling it from the item is the second question. A doubtful alignment is asked that
+question at once, and a clear yes adds to its evidence.
 
 A photo that shows no reference still yields chance alignments, from any reference and in any pass. The model's null
 records how often the best of them reaches each level of evidence, down to a p-value of 0.01. Beyond that, the p-value
@@ -19,19 +20,21 @@ from bitprint.jit import dense
 from bitprint.model import Model
 from bitprint.model.settings import Null
 from bitprint.verify.alignment import Alignment
+from bitprint.verify.comparison import Comparison, compare
 from bitprint.verify.measurements import Appearance, Support, appearance_of, support_of
 from bitprint.verify.overlay import Overlay, overlay_of
 
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """An alignment that has been tested for chance."""
+    """An alignment that has been tested for chance. It has a `comparison` if the test needed one."""
 
     alignment: Alignment
     overlay: Overlay
     appearance: Appearance
     support: Support
     p_value: float
+    comparison: Comparison | None
 
 
 def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Model) -> Hypothesis:
@@ -39,7 +42,12 @@ def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Mod
     overlay = overlay_of(alignment.photo, alignment.entry, alignment.homography, model)
     appearance, support = appearance_of(overlay, model), support_of(alignment, references, model)
     evidence = dense.run(model.evidence, np.array([appearance + support], np.float32)).item()
-    return Hypothesis(alignment, overlay, appearance, support, min(1, trials * p_value(evidence, model.null)))
+    tuned, comparison = model.closer_look, None
+    if tuned.smallest_p_value < p_value(evidence, model.null) < tuned.largest_p_value:
+        comparison = compare(overlay, appearance, model)
+        evidence += min(max(comparison.log_odds - tuned.neutral_log_odds, 0), tuned.most_evidence)
+    chance = min(1, trials * p_value(evidence, model.null))
+    return Hypothesis(alignment, overlay, appearance, support, chance, comparison)
 
 
 def p_value(evidence: float, null: Null) -> float:

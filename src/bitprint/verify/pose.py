@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitprint.features.keypoints import ANGLE, CANVAS, COSINE, OCTAVE, SINE, SIZE, Keypoints, X, Y
-from bitprint.features.orientation import turns_of
 from bitprint.jit import f32, frozen, i64, inlined, kernel
 from bitprint.jit.bits import hamming256, lowest_bit, popcount, row256
-from bitprint.jit.lanes import WIDE, WIDTH, larger, load_at, load_wide, magnitude, mask_above, root, store
+from bitprint.jit.lanes import WIDE, WIDTH, larger, load_at, load_wide, magnitude, mask_above, root, store, turns_of
 from bitprint.model import settings
 from bitprint.search import Candidate
 from bitprint.verify.fitting import (
