@@ -5,6 +5,7 @@ import multiprocessing
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +53,7 @@ class Effort:
     null_photos: int = 4000
     evidence_steps: int = 5000
     sameness_epochs: int = 13
+    sameness_networks: int = 3
 
 
 def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
@@ -117,7 +119,9 @@ def make_model(data: Data, effort: Effort, keep: Path | None = None) -> Model:
     )
     model = with_evidence("evidence")
     examples = [one for _, comparisons in observed for one in comparisons]
-    sameness = step("sameness", lambda: fit_sameness(examples, effort.sameness_epochs))
+    sameness: Network = ()
+    for seed in range(effort.sameness_networks):
+        sameness += step(f"sameness {seed}", partial(fit_sameness, examples, effort.sameness_epochs, seed))
     return replace(model, sameness=sameness, closer_look=CloserLook())
 
 

@@ -80,11 +80,11 @@ class Sameness(nn.Module):
         return tuple(layer_of(getattr(self, name), *scales.get(name, ())) for name in Layers._fields)
 
 
-def fit_sameness(examples: list[Compared], epochs: int) -> Network:
+def fit_sameness(examples: list[Compared], epochs: int, seed: int) -> Network:
     """On the picture's label and on each block's, with flips and turns."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     examples = list(filter(is_fair, examples))
-    rng, summaries = np.random.default_rng(0), np.array([example.summary for example in examples])
+    rng, summaries = np.random.default_rng(seed), np.array([example.summary for example in examples])
     cells = np.concatenate([example.values.reshape(-1, VALUES)[::50] for example in examples[::10]]) / np.float32(127)
     network = Sameness(*(np.array([table.mean(0), table.std(0) + 0.05]) for table in (cells, summaries)))
     hidden = [layer.weight for layer in network.children() if layer.out_features == CHANNELS]

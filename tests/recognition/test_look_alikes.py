@@ -12,6 +12,7 @@ from bitprint.images import encode_jpeg
 from bitprint.model import default_model
 from bitprint.model.network import Layer
 from bitprint.results import summarize
+from bitprint.verify.comparison import Layers
 
 
 def gallery_of(**pictures):
@@ -187,7 +188,7 @@ def test_a_small_part_at_the_edge_of_a_photo_is_not_named_but_a_crop_of_it_is(co
 
 def test_opposite_hues_are_refused_even_by_a_network_that_accepts_anything(cover, shoot):
     model = default_model()
-    *layers, last = model.sameness
+    *layers, last = model.sameness[: len(Layers._fields)]
     gallery = Gallery(model=replace(model, sameness=(*layers, Layer(0 * last.weights, last.bias + 9))))
     gallery.add(cover(0), "blue", channels="rgb")
     hue, saturation, value = cv2.split(cv2.cvtColor(cover(0), cv2.COLOR_RGB2HSV_FULL))

@@ -37,6 +37,6 @@ def test_the_same_data_gives_the_same_bytes(tmp_path, shoot):
         (tmp_path / f"unrelated/{seed}.jpg").write_bytes(encode_jpeg(synthetic.clutter(seed + 10)))
     (tmp_path / "covers/truth.csv").write_text("query,labels\n" + "".join(f"{seed}.jpg,{seed}\n" for seed in range(6)))
     for name in ("first.npz", "second.npz"):
-        make_model(Data(tmp_path), Effort(2, 5, 3, 5, 100, 2, 1, 2, 1, 4, 4, 1, 1, 4, 5, 1)).save(tmp_path / name)
+        make_model(Data(tmp_path), Effort(2, 5, 3, 5, 100, 2, 1, 2, 1, 4, 4, 1, 1, 4, 5, 1, 2)).save(tmp_path / name)
     assert (tmp_path / "first.npz").read_bytes() == (tmp_path / "second.npz").read_bytes()
     assert Model.load(tmp_path / "first.npz").fingerprint != default_model().fingerprint

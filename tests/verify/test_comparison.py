@@ -7,7 +7,7 @@ from bitprint.model import default_model
 from bitprint.verify.cells import SEEN, VALUES, Cells
 from bitprint.verify.comparison import DILATIONS, Layers, read_cells
 
-LAYERS = Layers(*default_model().sameness)
+LAYERS = Layers(*default_model().sameness[: len(Layers._fields)])
 
 
 def linear(layer, inputs):

@@ -14,7 +14,7 @@ from bitprint.model.passes import Passes
 
 FITTED_FILE = Path(__file__).with_name("fitted.npz")
 # Each with the precision that it is saved at.
-NETWORKS = {"affine": np.float16, "descriptor": np.float16, "evidence": np.float32, "sameness": np.float32}
+NETWORKS = {"affine": np.float16, "descriptor": np.float16, "evidence": np.float32, "sameness": np.float16}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Model:
         evidence: an alignment's `Measurements` to the log odds that it is no chance alignment.
         null: the law of that evidence for photos that show no reference.
         sameness: the cells of a photo and a reference laid over each other, to the log odds that they are one item.
+            It is several networks, one after another, that were fitted from different seeds.
         version: rises with each release that describes references differently.
         fingerprint: equal for two models only if they describe references alike.
     """
@@ -80,7 +81,7 @@ class Model:
             for name, precision in NETWORKS.items()
             for number, layer in enumerate(getattr(self, name))
         }
-        np.savez(path, null=np.array(self.null), **tables)
+        np.savez_compressed(path, null=np.array(self.null), **tables)
 
 
 @cache

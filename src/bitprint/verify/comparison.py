@@ -31,7 +31,7 @@ PAD = max(DILATIONS)
 
 
 class Layers(NamedTuple):
-    """The layers of `Model.sameness`, in order."""
+    """The layers of each network in `Model.sameness`, in order."""
 
     cell: Layer  # a cell's values to channels
     block: Layer  # four cells to a block
@@ -60,7 +60,7 @@ class Comparison:
 def compare(overlay: Overlay, appearance: Appearance, model: Model) -> Comparison:
     """Judge an overlay."""
     cells = cells_of(overlay, appearance, model)
-    log_odds, places = read_cells(cells, Layers(*model.sameness))
+    log_odds, places = _opinion(cells, model)
     if appearance.hue < 0 and cells.chroma > model.comparison.strong_chroma and not appearance.plain:
         log_odds = min(log_odds, model.comparison.refused_log_odds)  # the network usually sees this, but not always
     differing = places[..., DIFFERENT] > model.comparison.different_log_odds
@@ -73,8 +73,20 @@ def compare(overlay: Overlay, appearance: Appearance, model: Model) -> Compariso
     return Comparison(log_odds, outlines, overlay.homography if homography is None else homography)
 
 
+def _opinion(cells: Cells, model: Model) -> tuple[float, np.ndarray]:
+    """`read_cells` by the first network and, unless that is sure, the mean of all. They differ on unusual pairs."""
+    depth, layers = len(Layers._fields), model.sameness
+    log_odds, places = read_cells(cells, Layers(*layers[:depth]))
+    if log_odds > model.comparison.sure_log_odds:
+        return log_odds, places
+    for start in range(depth, len(layers), depth):
+        more_odds, more_places = read_cells(cells, Layers(*layers[start : start + depth]))
+        log_odds, places = log_odds + more_odds, places + more_places
+    return log_odds * depth / len(layers), places * (depth / len(layers))
+
+
 def read_cells(cells: Cells, layers: Layers) -> tuple[float, np.ndarray]:
-    """The network: the log odds of the same item, and each block's two log odds as (rows, columns, 2)."""
+    """One network: the log odds of the same item, and each block's two log odds as (rows, columns, 2)."""
     places = np.empty((*cells.values.shape[:2], 2), np.float32)
     return _read(cells.values, cells.summary, tuple(layer.slabs for layer in layers), places.reshape(-1, 2)), places
 
