@@ -11,6 +11,7 @@ from bitprint import Gallery, synthetic
 from bitprint.images import encode_jpeg
 from bitprint.model import default_model
 from bitprint.model.network import Layer
+from bitprint.model.settings import Null
 from bitprint.results import summarize
 from bitprint.verify.comparison import Layers
 
@@ -187,11 +188,48 @@ def test_a_small_part_at_the_edge_of_a_photo_is_not_named_but_a_crop_of_it_is(co
 
 
 def test_opposite_hues_are_refused_even_by_a_network_that_accepts_anything(cover, shoot):
-    model = default_model()
-    *layers, last = model.sameness[: len(Layers._fields)]
-    gallery = Gallery(model=replace(model, sameness=(*layers, Layer(0 * last.weights, last.bias + 9))))
+    gallery = Gallery(model=with_opinions(9))
     gallery.add(cover(0), "blue", channels="rgb")
     hue, saturation, value = cv2.split(cv2.cvtColor(cover(0), cv2.COLOR_RGB2HSV_FULL))
     other = cv2.cvtColor(cv2.merge([hue + np.uint8(128), saturation, value]), cv2.COLOR_HSV2RGB_FULL)
     assert gallery.recognize(shoot(cover(0))[0]).best.label == "blue"
     assert gallery.recognize(shoot(other)[0]).resembles.label == "blue"
+
+
+def with_opinions(*log_odds, **changes):
+    """The default model, with one network for each of the log odds that always gives them."""
+    model = default_model()
+    *layers, last = model.sameness[: len(Layers._fields)]
+    networks = [(*layers, Layer(0 * last.weights, 0 * last.bias + value)) for value in log_odds]
+    return replace(model, sameness=sum(networks, ()), **changes)
+
+
+@pytest.mark.parametrize(
+    ("opinions", "status"), [((9, -20, -20), "match"), ((2, -9, -9), "unknown"), ((-5, 1, 1), "match")]
+)
+def test_the_other_networks_are_asked_unless_the_first_is_sure(cover, shoot, opinions, status):
+    gallery = Gallery(model=with_opinions(*opinions))
+    gallery.add(cover(0), "known", channels="rgb")
+    assert gallery.recognize(shoot(cover(0))[0]).status == status
+
+
+@pytest.mark.parametrize(("opinion", "status"), [(2.0, "match"), (-1.0, "unknown")])
+def test_the_comparison_moves_a_doubtful_p_value(cover, shoot, opinion, status):
+    none = (Layer(0 * default_model().evidence[0].weights[:, :1], np.zeros(1)),)
+    gallery = Gallery(model=with_opinions(opinion, evidence=none, null=Null((-5.0,), (0.003 * np.exp(5),))))
+    gallery.add(cover(0), "known", channels="rgb")
+    result = gallery.recognize(shoot(cover(0))[0])
+    assert result.status == status
+    assert result.candidates[0].p_value == pytest.approx(0.003 * np.exp(-opinion))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_colour_twins_are_not_taken_to_differ_in_small_print(cover, shoot, seed):
+    """Turning the hues changes a few of the grey's edges."""
+    hue, saturation, value = cv2.split(cv2.cvtColor(cover(seed), cv2.COLOR_RGB2HSV_FULL))
+    twins = {
+        str(turn): cv2.cvtColor(cv2.merge([hue + np.uint8(turn), saturation, value]), cv2.COLOR_HSV2RGB_FULL)
+        for turn in (0, 40)
+    }
+    gallery = gallery_of(**twins)
+    assert [gallery.recognize(shoot(twin, seed)[0]).best.label for twin in twins.values()] == list(twins)

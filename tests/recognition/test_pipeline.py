@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import bitprint
 from bitprint import Gallery, synthetic
 from bitprint.images import encode_jpeg, load
+from bitprint.model import default_model
 
 
 def gallery_of(pictures):
@@ -219,3 +221,15 @@ def test_a_photo_that_shows_nothing_is_decoded_once_at_half_its_size(covers_gall
 def test_corners_are_placed_by_all_the_pixels_and_not_by_a_few_inliers(covers_gallery, cover, shoot):
     photos = [shoot(cover(seed), seed, 400) for seed in range(6)]
     assert max(abs(covers_gallery.recognize(photo).best.corners - corners).max() for photo, corners in photos) < 3
+
+
+def test_a_picture_that_is_seen_from_far_to_one_side_is_found_by_the_squashed_level(cover):
+    model, found = default_model(), []
+    without = replace(model, passes=model.passes._replace(full=model.passes.full._replace(slanted_points=0)))
+    corners = np.array([(440, 100), (585, 120), (585, 650), (440, 670)], float)
+    photos = [encode_jpeg(synthetic.scene(synthetic.clutter(seed), [(cover(seed), corners)])) for seed in range(6)]
+    for gallery in (Gallery(), Gallery(model=without)):
+        gallery.add_many(map(cover, range(6)), list("012345"), channels="rgb")
+        found.append([result.best and result.best.label for result in map(gallery.recognize, photos)])
+    assert found[0] == list("012345")
+    assert found[1] != found[0]

@@ -209,23 +209,23 @@ class Overlay(NamedTuple):
 
 
 class CloserLook(NamedTuple):
-    """A doubtful alignment gains evidence if the comparison takes it for the item, as few chance alignments are."""
+    """The comparison's log odds are added to a doubtful alignment's evidence. Few chance ones look like the item."""
 
     largest_p_value: float = 0.03
     smallest_p_value: float = 1e-5  # under this there is no doubt
-    neutral_log_odds: float = -1.0  # of being the same item; the evidence gains what it has over this
-    most_evidence: float = 3.0
+    most_gain: float = 3.0
+    most_loss: float = 1.5  # less, since a look-alike is no chance alignment either
 
 
 class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 
-    least_log_odds: float = -2.5  # of being the same item, to be named; training has more look-alikes than life has
+    least_log_odds: float = -3.0  # of being the same item, to be named; training has more look-alikes than life has
     sure_log_odds: float = 3.0  # over this, the first network is not checked by the others
     least_coverage_share: float = 0.4  # with less of the reference within the photo, it is named only if that part
-    least_size_share: float = 0.22  # has this much of the photo's extent. A logo in a corner may be on anything
+    least_size_share: float = 0.45  # has this much of the photo's extent. A logo in a corner may be on anything
     strong_chroma: float = 0.17  # with this much on both sides, opposite hues make another item, whatever else agrees
-    refused_log_odds: float = -3.5  # at most, of what these rules refuse
+    refused_log_odds: float = -4.0  # at most, of what these rules refuse
     blur_px: float = 0.75  # both sides are brought to this blur, in pixels of the coarser one
     sampling_share: float = 0.75  # of the frame's resolution that a picture must be decoded at
     refine_sigma_blocks: float = 1.2  # over which the sub-pixel flow is pooled

@@ -2,7 +2,7 @@
 
 A small network turns the measurements into evidence: the log odds that the alignment is no chance one. A look-alike's
 alignment is no chance either; telling it from the item is the second question. A doubtful alignment is asked that
-question at once, and a clear yes adds to its evidence.
+question at once, and the answer moves its evidence a little.
 
 A photo that shows no reference still yields chance alignments, from any reference and in any pass. The model's null
 records how often the best of them reaches each level of evidence, down to a p-value of 0.01. Beyond that, the p-value
@@ -45,7 +45,7 @@ def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Mod
     tuned, comparison = model.closer_look, None
     if tuned.smallest_p_value < p_value(evidence, model.null) < tuned.largest_p_value:
         comparison = compare(overlay, appearance, model)
-        evidence += min(max(comparison.log_odds - tuned.neutral_log_odds, 0), tuned.most_evidence)
+        evidence += min(max(comparison.log_odds, -tuned.most_loss), tuned.most_gain)
     chance = min(1, trials * p_value(evidence, model.null))
     return Hypothesis(alignment, overlay, appearance, support, chance, comparison)
 

@@ -87,12 +87,15 @@ def _contrasts(frame: CommonFrame, a: Registered, b: Registered, marks: Marks) -
     usual = _mean(np.maximum(a.correlation, b.correlation), marks.shared)
     leaning = np.vdot(differing, a.correlation - b.correlation) / (differing.sum() + tuned.marks_prior_cells)
     ours, theirs = (_inliers_apart(frame, *pair, differing) + tuned.points_prior for pair in ((a, b), (b, a)))
+    colour = tuned.colour_weight * _colour(frame, a, b)
     log_odds = float(
         tuned.marks_weight * leaning / max(usual, tuned.least_correlation)
-        + tuned.colour_weight * _colour(frame, a, b)
+        + colour
         + tuned.points_weight * math.log(ours / theirs)
     )
-    small_print = marks.share <= tuned.small_print_share and usual >= tuned.exact_correlation
+    # Other inks change a few of the grey's edges too, and those are no print.
+    only_print = marks.share <= tuned.small_print_share and abs(colour) < tuned.decisive_log_odds
+    small_print = only_print and usual >= tuned.exact_correlation
     refuted = (
         small_print and _is_refuted(side, own, marks, tuned) for side, own in zip((a, b), marks.energies, strict=True)
     )
