@@ -51,3 +51,12 @@ def test_wrong_arguments(arguments, cover):
 def test_bits_must_be_a_matrix_of_zeros_and_ones(matrix):
     with pytest.raises(bitprint.BitprintError, match="bits"):
         bitprint.Description.from_bits(matrix)
+
+
+def test_a_squashed_pyramid_gives_its_points_as_they_lie_in_the_picture(cover):
+    grey, model = load(cover(1)).grey(), default_model()
+    found = Pyramid(load(grey), 1, model, squash=0.5).describe(100, most_levels=1)
+    plain = Pyramid(load(load(grey).grey((360, 240))), 1, model).describe(100, most_levels=1)
+    expected = plain.carried(np.diag([1.0, 2, 1]), (360, 480)).frames
+    np.testing.assert_allclose(found.frames[:, :3], expected[:, :3], atol=1e-3)
+    np.testing.assert_allclose(np.cos(found.frames[:, 3] - expected[:, 3]), 1, atol=1e-4)

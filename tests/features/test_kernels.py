@@ -56,7 +56,7 @@ def framed(level, count):
     frames, rings = np.empty((len(found), affine.COLUMNS), np.float32), np.empty((len(found), 128), np.float32)
     affine.sample_rings(level, found, DETECTOR, frames, rings)
     places = frames[:, :2] @ [1, 1j]
-    affine.fit_frames(rings, default_model().affine, frames)
+    affine.fit_frames(rings, default_model().affine, np.ones((len(rings), 2), np.float32), frames)
     return places, rings, frames
 
 

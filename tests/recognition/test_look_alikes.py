@@ -13,6 +13,7 @@ from bitprint.model import default_model
 from bitprint.model.network import Layer
 from bitprint.model.settings import Null
 from bitprint.results import summarize
+from bitprint.verify import contrast
 from bitprint.verify.comparison import Layers
 
 
@@ -205,7 +206,7 @@ def with_opinions(*log_odds, **changes):
 
 
 @pytest.mark.parametrize(
-    ("opinions", "status"), [((9, -20, -20), "match"), ((2, -9, -9), "unknown"), ((-5, 1, 1), "match")]
+    ("opinions", "status"), [((9, -20, -20), "match"), ((1, -9, -9), "unknown"), ((-5, 1, 1), "match")]
 )
 def test_the_other_networks_are_asked_unless_the_first_is_sure(cover, shoot, opinions, status):
     gallery = Gallery(model=with_opinions(*opinions))
@@ -223,13 +224,11 @@ def test_the_comparison_moves_a_doubtful_p_value(cover, shoot, opinion, status):
     assert result.candidates[0].p_value == pytest.approx(0.003 * np.exp(-opinion))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_colour_twins_are_not_taken_to_differ_in_small_print(cover, shoot, seed):
-    """Turning the hues changes a few of the grey's edges."""
-    hue, saturation, value = cv2.split(cv2.cvtColor(cover(seed), cv2.COLOR_RGB2HSV_FULL))
-    twins = {
-        str(turn): cv2.cvtColor(cv2.merge([hue + np.uint8(turn), saturation, value]), cv2.COLOR_HSV2RGB_FULL)
-        for turn in (0, 40)
-    }
-    gallery = gallery_of(**twins)
-    assert [gallery.recognize(shoot(twin, seed)[0]).best.label for twin in twins.values()] == list(twins)
+def test_small_print_does_not_refute_a_reference_that_its_colour_tells_from_its_twin(cover, shoot, monkeypatch):
+    """Other inks change a few of the grey's edges, which a photo may not confirm."""
+    monkeypatch.setattr(contrast, "_is_refuted", lambda *_: True)
+    for twin, status in ((cover(0)[..., ::-1], "match"), (cover(0), "unknown")):
+        own, other = written(cover(0), "A 12", scale=0.7), written(twin, "B 47", scale=0.7)
+        gallery = Gallery(model=with_opinions(2))
+        gallery.add_many([own, other], ["own", "other"], channels="rgb")
+        assert gallery.recognize(shoot(own)[0]).status == status

@@ -226,7 +226,7 @@ def test_corners_are_placed_by_all_the_pixels_and_not_by_a_few_inliers(covers_ga
 def test_a_picture_that_is_seen_from_far_to_one_side_is_found_by_the_squashed_level(cover):
     model, found = default_model(), []
     without = replace(model, passes=model.passes._replace(full=model.passes.full._replace(slanted_points=0)))
-    corners = np.array([(440, 100), (585, 120), (585, 650), (440, 670)], float)
+    corners = np.array([(440, 100), (555, 120), (555, 650), (440, 670)], float)
     photos = [encode_jpeg(synthetic.scene(synthetic.clutter(seed), [(cover(seed), corners)])) for seed in range(6)]
     for gallery in (Gallery(), Gallery(model=without)):
         gallery.add_many(map(cover, range(6)), list("012345"), channels="rgb")

@@ -58,13 +58,16 @@ def sample_rings(
             store(rings, k, larger((load(rings, k) - mean) * gain + 0.5, 0))
 
 
-def fit_frames(rings: np.ndarray, network: Network, frames: np.ndarray) -> None:
-    """Complete the (n, COLUMNS) float32 frames that `sample_rings` began."""
-    _choose(quantised.run(network, rings, 1).reshape(-1, DIRECTIONS, OUTPUTS), frames)
+def fit_frames(rings: np.ndarray, network: Network, steps: np.ndarray, frames: np.ndarray) -> None:
+    """Complete the (n, COLUMNS) float32 frames that `sample_rings` began.
+
+    Angles are as they lie in the picture, of which a level's pixel spans the (n, 2) `steps`.
+    """
+    _choose(quantised.run(network, rings, 1).reshape(-1, DIRECTIONS, OUTPUTS), steps, frames)
 
 
 @kernel
-def _choose(outputs: np.ndarray, frames: np.ndarray) -> None:
+def _choose(outputs: np.ndarray, steps: np.ndarray, frames: np.ndarray) -> None:
     for i in range(len(frames)):
         best = 0
         for direction in range(1, DIRECTIONS):
@@ -76,6 +79,7 @@ def _choose(outputs: np.ndarray, frames: np.ndarray) -> None:
         along, across = axis * (1 + stretch), axis * (1 - stretch) * 1j
         frames[i, X] += shift.real
         frames[i, Y] += shift.imag
-        frames[i, ANGLE] = math.pi + math.atan2(across.real, -across.imag)  # the normal of the second axis
+        # The normal of the second axis, since a gradient stays normal to its edge in any view.
+        frames[i, ANGLE] = math.pi + math.atan2(across.real * steps[i, X], -across.imag * steps[i, Y])
         for k, value in enumerate((along.real, along.imag, across.real, across.imag)):
             frames[i, AXES + k] = value

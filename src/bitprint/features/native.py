@@ -82,11 +82,11 @@ class Pyramid:
 
     Level 0 is at `scale`; negative levels are finer. A later call to `describe` returns only points that no earlier
     one did, so a second pass over a photo repeats none of the first one's work. A level may be enlarged from a decode
-    that has only `share` of its resolution.
+    that has only `share` of its resolution. `squash` multiplies every level's height.
     """
 
-    def __init__(self, picture: Picture, scale: float, model: Model, share: float = 1) -> None:
-        self.picture, self.scale, self.model, self.share = picture, scale, model, share
+    def __init__(self, picture: Picture, scale: float, model: Model, share: float = 1, squash: float = 1) -> None:
+        self.picture, self.scale, self.model, self.share, self.squash = picture, scale, model, share, squash
         self._levels: dict[int, Level] = {}
         self._median: int | None = None
 
@@ -98,7 +98,7 @@ class Pyramid:
         """As `describe`, before the bits."""
         peaks = self.sample(count, finest, most_levels)
         frames, steps = peaks.frames, peaks.steps
-        affine.fit_frames(peaks.rings, self.model.affine, frames)
+        affine.fit_frames(peaks.rings, self.model.affine, steps, frames)
         pooled, energy = np.empty((len(frames), LENGTH), np.float32), np.empty(len(frames), np.float32)
         for level, rows in peaks.levels:
             pool_gradients(level, frames[rows], pooled[rows], energy[rows])
@@ -135,7 +135,7 @@ class Pyramid:
     def _levels_from(self, finest: int) -> Iterator[Level]:
         grey = None
         for number in itertools.count(finest):
-            size = fit_size(self.picture.size, self.scale * STEP**-number)
+            size = fit_size((self.picture.size[0], self.picture.size[1] * self.squash), self.scale * STEP**-number)
             if min(size) < SMALLEST_SIDE or size[0] * size[1] < SMALLEST_EXTENT**2:
                 return
             if number in self._levels:

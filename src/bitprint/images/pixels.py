@@ -28,7 +28,7 @@ def _to_grey(rgb: np.ndarray, grey: np.ndarray) -> None:
         grey[k] = (np.int32(rgb[3 * k]) + 2 * np.int32(rgb[3 * k + 1]) + np.int32(rgb[3 * k + 2]) + 2) >> 2
 
 
-def fit_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
+def fit_size(size: tuple[float, float], scale: float) -> tuple[int, int]:
     """A (width, height) scaled, and never less than a pixel."""
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 

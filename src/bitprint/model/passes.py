@@ -48,8 +48,8 @@ class Passes(NamedTuple):
         tested=1,
         least_score=1.0,
         least_rarity=5.0,
-        largest_p_value=1e-5,
-        final_log_odds=0.0,
+        largest_p_value=1e-4,
+        final_log_odds=-1.0,
     )
     full: Pass = Pass(
         finest_level=-2,
@@ -94,7 +94,8 @@ class Passes(NamedTuple):
         finest_level=-1, points=500, probes=6, candidates=16, tested=16, least_score=1.2, least_rarity=4.0
     )
     # A label on a bottle, a carton or a street front is mostly turned about its upright axis, and so looks narrow.
-    slanted_shares: tuple[float, float] = (0.9, 0.45)  # the squashed copy's width and height, of the finest level's
+    slanted_share: float = 0.9  # the squashed copy's width, of the finest level's
+    slanted_squash: float = 0.5  # and what its height is multiplied by besides
     slanted_levels: int = 2
     base_extent_px: float = 313  # of level 0: a 1024 x 768 photo, halved by its decoder, is one level larger
     decoded_share: float = 0.7  # of a level's resolution that its pixels need, since its blur removes the rest

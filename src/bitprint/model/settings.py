@@ -221,7 +221,7 @@ class Comparison(NamedTuple):
     """Whether the object is the reference's item, judged at twice the overlay's resolution."""
 
     least_log_odds: float = -3.0  # of being the same item, to be named; training has more look-alikes than life has
-    sure_log_odds: float = 3.0  # over this, the first network is not checked by the others
+    sure_log_odds: float = 2.0  # over this, the first network is not checked by the others
     least_coverage_share: float = 0.4  # with less of the reference within the photo, it is named only if that part
     least_size_share: float = 0.45  # has this much of the photo's extent. A logo in a corner may be on anything
     strong_chroma: float = 0.17  # with this much on both sides, opposite hues make another item, whatever else agrees

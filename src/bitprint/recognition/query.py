@@ -9,7 +9,7 @@ import numpy as np
 from bitprint.features.descriptor import WORDS
 from bitprint.features.keypoints import Keypoints
 from bitprint.features.native import STEP, Pyramid
-from bitprint.images import Picture, load
+from bitprint.images import Picture
 from bitprint.model import Model
 from bitprint.model.passes import Pass
 from bitprint.recognition.catalogue import Catalogue
@@ -17,7 +17,6 @@ from bitprint.recognition.options import Options
 from bitprint.search.scan import LENGTH
 from bitprint.search.tags import distances_of
 from bitprint.verify.entry import Entry
-from bitprint.verify.planes import scaling
 
 NO_POINTS = Keypoints(np.empty((0, WORDS), np.uint64), np.empty((0, 4), np.float32))
 
@@ -87,18 +86,11 @@ def describe(query: Query, effort: Pass) -> Keypoints:
     finest = max(effort.finest_level, min(0, math.ceil(math.log(scale / effort.most_enlargement, STEP))))
     count = round(effort.points * passes.points_kept ** (finest - effort.finest_level))
     points = query.pyramid.describe(count, finest, effort.most_levels)
-    return points.joined(_slanted(query, finest, effort.slanted_points)) if effort.slanted_points else points
-
-
-def _slanted(query: Query, level: int, count: int) -> Keypoints:
-    """Points of a level that is squashed from top to bottom, with their frames as they lie in the photo."""
-    passes, picture, scale = query.model.passes, query.picture, query.pyramid.scale * STEP**-level
-    width, height = (
-        max(round(side * scale * share), 1) for side, share in zip(picture.size, passes.slanted_shares, strict=True)
-    )
-    squashed = load(picture.grey((width, height), passes.decoded_share))
-    points = Pyramid(squashed, 1, query.model).describe(count, 0, passes.slanted_levels)
-    return points.carried(scaling(picture.size[0] / width, picture.size[1] / height), picture.size)
+    if not effort.slanted_points:
+        return points
+    slanted_scale = passes.slanted_share * scale * STEP**-finest
+    squashed = Pyramid(picture, slanted_scale, query.model, passes.decoded_share, passes.slanted_squash)
+    return points.joined(squashed.describe(effort.slanted_points, 0, passes.slanted_levels))
 
 
 def search(query: Query, fresh: Keypoints, probes: int) -> Query:
