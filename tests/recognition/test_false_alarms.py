@@ -21,3 +21,12 @@ def test_absent_pictures_are_significant_no_more_often_than_alpha():
     assert np.count_nonzero(p_values / 10 <= ALPHA) > most, (
         "this test could not tell if p-values were ten times too small"
     )
+
+
+def test_lines_of_text_are_not_a_tiny_striped_icon():
+    icon = np.full((24, 24, 3), 255, np.uint8)
+    for left, bottom in ((5, 18), (9, 22), (13, 22), (17, 18)):
+        icon[3:bottom, left : left + 2] = 20, 100, 40
+    gallery = Gallery()
+    gallery.add(icon, "stripes", channels="rgb")
+    assert not any(gallery.recognize(synthetic.text_page(seed), channels="rgb").best for seed in range(12))

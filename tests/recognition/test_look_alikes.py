@@ -214,14 +214,14 @@ def test_the_other_networks_are_asked_unless_the_first_is_sure(cover, shoot, opi
     assert gallery.recognize(shoot(cover(0))[0]).status == status
 
 
-@pytest.mark.parametrize(("opinion", "status"), [(2.0, "match"), (-1.0, "unknown")])
+@pytest.mark.parametrize(("opinion", "status"), [(0.9, "match"), (-1.0, "unknown")])
 def test_the_comparison_moves_a_doubtful_p_value(cover, shoot, opinion, status):
     none = (Layer(0 * default_model().evidence[0].weights[:, :1], np.zeros(1)),)
-    gallery = Gallery(model=with_opinions(opinion, evidence=none, null=Null((-5.0,), (0.003 * np.exp(5),))))
+    gallery = Gallery(model=with_opinions(opinion, evidence=none, null=Null((-5.0,), (0.002 * np.exp(5),))))
     gallery.add(cover(0), "known", channels="rgb")
     result = gallery.recognize(shoot(cover(0))[0])
     assert result.status == status
-    assert result.candidates[0].p_value == pytest.approx(0.003 * np.exp(-opinion))
+    assert result.candidates[0].p_value == pytest.approx(0.002 * np.exp(-opinion))
 
 
 def test_small_print_does_not_refute_a_reference_that_its_colour_tells_from_its_twin(cover, shoot, monkeypatch):

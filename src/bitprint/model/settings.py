@@ -213,8 +213,8 @@ class CloserLook(NamedTuple):
 
     largest_p_value: float = 0.03
     smallest_p_value: float = 1e-5  # under this there is no doubt
-    most_gain: float = 3.0
-    most_loss: float = 1.5  # less, since a look-alike is no chance alignment either
+    most_gain: float = 1.0  # more found no more real objects, and named more chance ones
+    most_loss: float = 1.5  # a look-alike is no chance alignment either
 
 
 class Comparison(NamedTuple):

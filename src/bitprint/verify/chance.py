@@ -45,7 +45,9 @@ def hypothesis_of(alignment: Alignment, references: int, trials: int, model: Mod
     tuned, comparison = model.closer_look, None
     if tuned.smallest_p_value < p_value(evidence, model.null) < tuned.largest_p_value:
         comparison = compare(overlay, appearance, model)
-        evidence += min(max(comparison.log_odds, -tuned.most_loss), tuned.most_gain)
+        # The comparison blurs the photo to match an icon, and lines of text then look like stripes.
+        is_icon = math.prod(alignment.entry.reference.size) <= model.passes.icon_extent_px**2
+        evidence += min(max(comparison.log_odds, -tuned.most_loss), 0 if is_icon else tuned.most_gain)
     chance = min(1, trials * p_value(evidence, model.null))
     return Hypothesis(alignment, overlay, appearance, support, chance, comparison)
 
