@@ -46,7 +46,7 @@ class Passes(NamedTuple):
         probes=5,
         candidates=2,
         tested=1,
-        least_score=1.0,
+        least_score=1.3,
         least_rarity=5.0,
         largest_p_value=1e-4,
         final_log_odds=-1.0,
@@ -58,7 +58,7 @@ class Passes(NamedTuple):
         probes=7,
         candidates=8,
         tested=3,
-        least_score=0.6,
+        least_score=0.7,
         least_rarity=1.6,
         retries=True,
     )

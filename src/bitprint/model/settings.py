@@ -95,7 +95,7 @@ class Index(NamedTuple):
     rounds: int = 4  # of assigning descriptors and moving centres; the first ones do nearly all the good
     fan: int = 5  # a query follows several nodes of a level, so it pays to have this many times more than children
     filing_beam: int = 4  # nodes followed on each level to file a descriptor; with one, many miss their nearest leaf
-    beam: int = 8  # and at most this many to search for one; more nodes than probes gain little
+    beam: int = 4  # and at most this many to search for one; more recognised no more photos
     usual_leaves: int = 40_000  # of 10,000 references, for which the passes' probes are set
     probe_growth: float = 0.2  # past that, probes and beam grow with the leaves to this power
 
