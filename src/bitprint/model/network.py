@@ -1,6 +1,7 @@
 """The weights of the small networks in a model. `bitprint.jit.dense` runs them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,19 +15,19 @@ class Layer:
     Attributes:
         weights: (inputs, outputs). For a 3 x 3 convolution, the inputs of its nine taps one after another.
         bias: (outputs,).
-        slabs: (slabs, 1 + inputs, SLAB) float32, the bias and then the weights, in the order that the kernel reads.
     """
 
     weights: np.ndarray
     bias: np.ndarray
-    slabs: np.ndarray = field(init=False, repr=False)
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def slabs(self) -> np.ndarray:
+        """(slabs, 1 + inputs, SLAB) float32: the bias and then the weights, in the order that the kernel reads."""
         table = np.vstack([self.bias, self.weights]).astype(np.float32)
         table = np.pad(table, ((0, 0), (0, -table.shape[1] % SLAB)))
         slabs = np.ascontiguousarray(table.reshape(len(table), -1, SLAB).swapaxes(0, 1))
         slabs.flags.writeable = False
-        object.__setattr__(self, "slabs", slabs)
+        return slabs
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray]]:
         return Layer, (self.weights, self.bias)
