@@ -15,13 +15,13 @@ from torch.nn import functional
 from bitprint.features.affine import DIRECTIONS, FIT, OUTPUTS, RADII, SPREAD
 from bitprint.model.network import Layer, Network
 from training.layers import Optimizer, rescaled
-from training.pairs import RingPairs
+from training.pairs import PATCH_RADIUS, RingPairs
 
 WIDTHS = len(RADII), 16, 12, OUTPUTS  # values for each direction, in the inputs, the hidden layers and the outputs
 BATCH, RATE, DECAY = 512, 0.02, 0.02
 UNITS = torch.tensor([1, 1.5, 1.5, 0.2, 0.2, 0.15, 0.15, 1])  # of the outputs
 RESTRAINT = 0.002  # the cost of a correction of one unit
-PATCH_RADIUS, HALF_MISS = 5.5, 2.45  # level pixels. Two patches whose marks are HALF_MISS apart match half of the time
+HALF_MISS = 2.45  # level pixels. Two patches whose marks are this far apart match half of the time
 LIKELIEST = 4  # directions of the picture's point that are tried
 STEP = math.tau / DIRECTIONS
 _TURNED = (torch.arange(DIRECTIONS)[:, None] - torch.arange(DIRECTIONS)) % DIRECTIONS

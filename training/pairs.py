@@ -19,6 +19,7 @@ from training.pictures import any_picture, emblem, smooth_noise
 PICTURE, PHOTO = (400, 400), (448, 448)
 PHOTOS_A_PICTURE = 3
 PICTURE_POINTS, PHOTO_POINTS, FEWEST_POINTS = 700, 1000, 8
+PATCH_RADIUS = 5.5  # level pixels by which a patch's marks move for each unit of turn, zoom or stretch
 NEAR_PEAKS = 3.6  # level pixels by which two patches may miss each other, for the frames to mend
 NEAR = 3.0  # level pixels within which a point of the picture and one of the photo are the same point
 TURN = math.radians(35)  # how far their orientations may disagree
@@ -68,7 +69,7 @@ def ring_pairs(views: Views, model: Model) -> RingPairs:
         nearest = KDTree(points).query(np.c_[place.real, place.imag], 6)[1]
         shifts = (place[:, None] - points[nearest] @ [1, 1j]) / steps[nearest]
         zooms = np.log((seen.steps[:, 0] * _zoom(ratio, skew))[:, None] / steps[nearest])
-        misses = np.hypot(abs(shifts), 5.5 * zooms)
+        misses = np.hypot(abs(shifts), PATCH_RADIUS * zooms)
         (rows,) = ((misses.min(1) < NEAR_PEAKS) & (abs(skew) < abs(ratio) / 2)).nonzero()
         best, stretch = (rows, misses[rows].argmin(1)), skew[rows] / ratio[rows].conj()
         rings.append(np.stack([own.rings[nearest[best]], seen.rings[rows]], 1))

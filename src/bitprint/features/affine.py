@@ -32,11 +32,11 @@ X, Y, ANGLE, AXES, COLUMNS = 0, 1, 2, 3, 7
 
 
 @inlined
-def _prefetch_rings(level: np.ndarray, key: int) -> None:
-    """Start fetching the pixels round a peak. Peaks come in order of merit, so each is far from the last."""
-    for row in range(-REACH, REACH + 1):
-        for column in range(-REACH, REACH + 1, REACH):
-            prefetch(level, (key & 0xFFFFFFFF) + row * level.shape[1] + column)
+def prefetch_around(level: np.ndarray, at: int, reach: int) -> None:
+    """Start fetching the pixels round a flat index. Points come in order of merit, so each is far from the last."""
+    for row in range(-reach, reach + 1):
+        for column in range(-reach, reach + 1, reach):
+            prefetch(level, at + row * level.shape[1] + column)
 
 
 @kernel
@@ -45,7 +45,7 @@ def sample_rings(
 ) -> None:
     """For n of a smoothed level's peaks, fill the X and Y of `frames`, and (n, 128) `rings` with evened samples."""
     for i in range(len(peaks)):
-        _prefetch_rings(level, peaks[min(i + 1, len(peaks) - 1)])
+        prefetch_around(level, peaks[min(i + 1, len(peaks) - 1)] & 0xFFFFFFFF, REACH)
         frames[i, X], frames[i, Y] = x, y = place_of(level, peaks[i], detector.edge_penalty, rings[i])
         start, sums, squares = i * SAMPLES, splat(0), splat(0)
         for k in range(0, SAMPLES, WIDTH):

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bitprint.features.affine import AXES, X, Y
+from bitprint.features.affine import AXES, X, Y, prefetch_around
 from bitprint.jit import inlined, kernel
-from bitprint.jit.bits import prefetch
 from bitprint.jit.lanes import WIDTH, bilinear, larger, load, root, splat, store, total
 
 SIDE = 16  # gradients along a patch; the samples reach one further on each side
@@ -27,14 +26,6 @@ COSINES, SINES = (f(np.arange(WIDTH) * math.tau / WIDTH).astype(np.float32) for 
 _offset = np.arange(SIDE) - (SIDE - 1) / 2
 _centre = (np.arange(CELLS)[:, None] - (CELLS - 1) / 2) * SIDE / CELLS
 SHARES = ((1 - abs(_offset - _centre) * CELLS / SIDE).clip(0) * np.exp(-2 * (_offset / SIDE) ** 2)).astype(np.float32)
-
-
-@inlined
-def _prefetch_patch(level: np.ndarray, x: int, y: int) -> None:
-    """Start fetching the pixels round a point. Points come in order of merit, so each is far from the last."""
-    for row in range(y - REACH, y + REACH + 1):
-        for column in range(x - REACH, x + REACH + 1, REACH):
-            prefetch(level, row * level.shape[1] + column)
 
 
 @inlined
@@ -102,7 +93,7 @@ def pool_gradients(level: np.ndarray, frames: np.ndarray, pooled: np.ndarray, en
     rows = np.empty((SIDE, CELLS * WIDTH), np.float32)
     for i in range(len(frames)):
         following = frames[min(i + 1, len(frames) - 1)]
-        _prefetch_patch(level, int(following[X]), int(following[Y]))
+        prefetch_around(level, int(following[Y]) * level.shape[1] + int(following[X]), REACH)
         _sample(level, frames[i], patch)
         _differentiate(patch, gradients)
         _pool_rows(gradients, rows)

@@ -56,7 +56,7 @@ def _maxima(rows: np.ndarray, above: int, here: int, below: int, least: float) -
 
 
 @inlined
-def vertex(before: float, peak: float, after: float) -> float:
+def _vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three values has its top, from -0.5 to 0.5."""
     curve = f32(4) * peak - f32(2) * (before + after)
     return min(max((after - before) / max(curve, f32(1e-12)), f32(-0.5)), f32(0.5))
@@ -71,8 +71,8 @@ def place_of(level: np.ndarray, key: int, edge_penalty: float, scratch: np.ndarr
     for row in range(3):
         store(scratch, row * WIDE, _response(level, (y + row - 1) * width + left, width, edge_penalty))
     at = WIDE + x - left
-    across = vertex(scratch[at - 1], scratch[at], scratch[at + 1])
-    return x + across, y + vertex(scratch[at - WIDE], scratch[at], scratch[at + WIDE])
+    across = _vertex(scratch[at - 1], scratch[at], scratch[at + 1])
+    return x + across, y + _vertex(scratch[at - WIDE], scratch[at], scratch[at + WIDE])
 
 
 @inlined
